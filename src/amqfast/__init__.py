@@ -1,0 +1,1 @@
+"""A native OpenWire client for Apache ActiveMQ Classic and Artemis."""

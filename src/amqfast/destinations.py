@@ -1,0 +1,124 @@
+"""Queues and topics, as plain values."""
+
+from typing import ClassVar, Self
+
+
+class Destination:
+    """A queue or a topic. Immutable and hashable; wildcards and composites are names."""
+
+    __slots__ = ("name",)
+    __match_args__ = ("name",)
+
+    name: str
+    scheme: ClassVar[str]
+    is_topic: ClassVar[bool] = False
+    is_temporary: ClassVar[bool] = False
+
+    def __init__(self, name: str) -> None:
+        if not isinstance(name, str):
+            raise TypeError(f"a destination's name is a str, not {type(name).__name__}")
+        if not name.strip():
+            raise ValueError("a destination's name can't be empty")
+        object.__setattr__(self, "name", name.strip())
+
+    def __setattr__(self, attribute: str, value: object) -> None:
+        raise AttributeError("destinations are immutable")
+
+    def __delattr__(self, attribute: str) -> None:
+        raise AttributeError("destinations are immutable")
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and other.name == self.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str]]:
+        return type(self), (self.name,)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r})"
+
+    def __str__(self) -> str:
+        return f"{self.scheme}://{self.name}"
+
+    @property
+    def members(self) -> "tuple[Destination, ...]":
+        """The parts of a composite such as `a,topic://b`; otherwise this destination alone."""
+        if "," not in self.name:
+            return (self,)
+        return tuple(_parse(part, type(self)) for part in self.name.split(",") if part.strip())
+
+    def covers(self, other: "Destination") -> bool:
+        """Whether a consumer of this name, wildcard or composite gets what is sent to `other`."""
+        return any(
+            type(member) is type(target) and _matches(member.name, target.name)
+            for member in self.members
+            for target in other.members
+        )
+
+
+class Queue(Destination):
+    """Each message goes to one consumer."""
+
+    __slots__ = ()
+    scheme = "queue"
+
+
+class Topic(Destination):
+    """Each message goes to every subscriber."""
+
+    __slots__ = ()
+    scheme = "topic"
+    is_topic = True
+
+
+class TemporaryQueue(Destination):
+    """A queue that lives as long as the connection that made it."""
+
+    __slots__ = ()
+    scheme = "temp-queue"
+    is_temporary = True
+
+
+class TemporaryTopic(Destination):
+    """A topic that lives as long as the connection that made it."""
+
+    __slots__ = ()
+    scheme = "temp-topic"
+    is_topic = True
+    is_temporary = True
+
+
+_KINDS = {kind.scheme: kind for kind in (Queue, Topic, TemporaryQueue, TemporaryTopic)}
+
+
+def as_destination(value: Destination | str) -> Destination:
+    """Read `queue://a`, `topic://a`, `/queue/a` or `/topic/a`. A bare name is a queue."""
+    if isinstance(value, Destination):
+        return value
+    if not isinstance(value, str):
+        raise TypeError(f"expected a Queue, a Topic or a str, not {type(value).__name__}")
+    return _parse(value, Queue)
+
+
+def _parse(text: str, default: type[Destination]) -> Destination:
+    text = text.strip()
+    for scheme, kind in _KINDS.items():
+        for prefix in (f"{scheme}://", f"/{scheme}/"):
+            if text[: len(prefix)].lower() == prefix:
+                return kind(text[len(prefix) :])
+    scheme, separator, _ = text.partition("://")
+    if separator and scheme.isalpha():
+        raise ValueError(f"{text!r} is not a destination: write queue://NAME or topic://NAME")
+    return default(text)
+
+
+def _matches(pattern: str, name: str) -> bool:
+    wanted, actual = pattern.split("."), name.split(".")
+    for index, segment in enumerate(wanted):
+        if segment == ">":
+            return True
+        if index >= len(actual) or segment not in ("*", actual[index]):
+            return False
+    return len(wanted) == len(actual)
