@@ -1,0 +1,30 @@
+"""Brokers that all tests share, each started when a test first asks for it.
+
+Leave them running, and use destinations made from `name`. A test that stops or configures a
+broker starts its own.
+"""
+
+import re
+import uuid
+
+import pytest
+
+from amqfast.testing import Broker
+
+
+@pytest.fixture(scope="session")
+def classic():
+    with Broker("classic", version="6.3.3") as broker:
+        yield broker
+
+
+@pytest.fixture(scope="session")
+def classic5():
+    with Broker("classic", version="5.19.1") as broker:
+        yield broker
+
+
+@pytest.fixture
+def name(request):
+    """A destination name that no other test uses."""
+    return f"{re.sub(r'[^A-Za-z0-9]+', '_', request.node.name)[:40]}_{uuid.uuid4().hex[:8]}"
