@@ -24,6 +24,24 @@ def classic5():
         yield broker
 
 
+@pytest.fixture(scope="session")
+def artemis():
+    with Broker("artemis", version="2.40.0") as broker:
+        yield broker
+
+
+@pytest.fixture(scope="session")
+def artemis_newest():
+    with Broker("artemis", version="2.58.0") as broker:
+        yield broker
+
+
+@pytest.fixture(params=["classic", "classic5", "artemis"])
+def broker(request):
+    """Each shared broker in turn."""
+    return request.getfixturevalue(request.param)
+
+
 @pytest.fixture
 def name(request):
     """A destination name that no other test uses."""

@@ -5,14 +5,16 @@ with java.connect(broker.url) as connection:       # a started jakarta.jms.Conne
 java.JClass("org.apache.activemq.command.ConsumerInfo")
 """
 
+import atexit
 import os
 from contextlib import contextmanager
 from threading import Lock
 
 import jpype
 import jpype.config
+import jpype.dbapi2
 
-from amqfast.testing import _classic, _jvm
+from amqfast.testing import _classic, _database, _jvm
 
 _starting = Lock()
 
@@ -33,7 +35,7 @@ def start():
             return
         # An orderly shutdown would wait for the threads of any connection left open.
         jpype.config.destroy_jvm = False
-        os.environ.setdefault("JAVA_HOME", str(_jvm.find_java().parent.parent))
+        library = next(_jvm.find_java().parent.parent.glob("*/server/*jvm.*"), None)
         jpype.startJVM(
             "-Xmx384m",
             "-Xrs",  # signals stay Python's
@@ -41,10 +43,13 @@ def start():
             "-XX:+UseSerialGC",
             "-XX:-UsePerfData",
             "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
-            classpath=class_path().split(os.pathsep),
+            jvmpath=library and str(library),
+            classpath=[*class_path().split(os.pathsep), *_database.driver_jars("h2")],
             convertStrings=True,
             interrupt=False,
         )
+        # This thread calls Python after each Java collection, which aborts an exiting interpreter.
+        atexit.register(jpype.JClass("org.jpype.ref.JPypeReferenceQueue").getInstance().stop)
 
 
 def JClass(name):
@@ -70,3 +75,10 @@ def connect(url, username=None, password=None, client_id=None):
             # Closing reports a link that the test has broken on purpose.
             if not connection.isTransportFailed():
                 raise
+
+
+def database(broker):
+    """A DB-API connection to the H2 store of a broker made with `store=JDBC()`."""
+    start()
+    login = {"user": broker.store.username, "password": broker.store.password}
+    return jpype.dbapi2.connect(broker.store.url, driver="org.h2.Driver", driver_args=login)

@@ -8,6 +8,7 @@ public class StartClassic {
         try {
             BrokerService broker = BrokerFactory.createBroker(new URI(arguments[0]));
             broker.start();
+            System.out.println("ActiveMQ " + BrokerService.BROKER_VERSION + " is ready");
             broker.waitUntilStopped();
         } catch (Throwable failure) {
             failure.printStackTrace();

@@ -1,23 +1,31 @@
 """Finds and configures ActiveMQ Classic."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from amqfast.testing._config import (
+    SIMPLE_LOGGER,
     Site,
     add,
     connector_url,
     console_logging,
+    installed_jars,
     split_pattern,
     write_xml,
 )
+from amqfast.testing._database import DRIVERS, driver_jars, product
 from amqfast.testing._downloads import jars
 from amqfast.testing._jvm import Program, from_source
 from amqfast.testing._keystores import STORE_PASSWORD, write_keystores
-from amqfast.testing._settings import HOST, Settings, Value
+from amqfast.testing._settings import Settings, Value
 
 DEFAULT_VERSION = "6.3.3"
-READY = r"Apache ActiveMQ (?P<version>\S+) \(.*\) started"
+HOME_VARIABLE = "ACTIVEMQ_HOME"
+
+# Lines of the log.
+STANDING_BY = r"is locked by another server|Attempting to acquire the exclusive lock"
+PEER_LINKED = r"Network connection between .* has been established"
 
 BEANS = "http://www.springframework.org/schema/beans"
 CORE = "http://activemq.apache.org/schema/core"
@@ -37,26 +45,48 @@ OPTIONAL_ADVISORIES = (
     "advisoryWhenFull",
     "sendAdvisoryIfNoConsumers",
 )
-LOCK_RETRY_MILLISECONDS = 200
+RETRY_MILLISECONDS = 200
+CONNECTION_POOL = "org.apache.commons:commons-dbcp2:2.13.0"
 
 
-def modules(version: str, extras: tuple[str, ...] = ()) -> list[Path]:
+def modules(version: str, extras: Sequence[str] = ()) -> list[Path]:
     """The jars of a broker, which include Apache's client."""
     names = ("spring", "kahadb-store", *extras)
     coordinates = [f"org.apache.activemq:activemq-{name}:{version}" for name in names]
-    coordinates += ["org.springframework:spring-context:MANAGED", "org.slf4j:slf4j-simple:2.0.17"]
-    return jars(f"activemq-{version}", coordinates)
+    coordinates += ["org.springframework:spring-context:MANAGED", SIMPLE_LOGGER]
+    return jars("-".join(["activemq", version, *extras]), coordinates)
+
+
+def ready_pattern(settings: Settings) -> str:
+    """The broker's own line comes before it has made its first topics; StartClassic's, after."""
+    if settings.home:
+        return r"Apache ActiveMQ (?P<version>\S+) \(.*\) started"
+    return r"ActiveMQ (?P<version>\S+) is ready"
+
+
+def check(settings: Settings) -> None:
+    if settings.properties:
+        raise ValueError("properties are Artemis's; for Classic, use attributes and policies")
+    if settings.store and settings.store.url:
+        product(settings.store.url)
 
 
 def prepare(settings: Settings, site: Site) -> Program:
     """Write the broker's configuration, and say how to run it."""
-    file = site.directory / "activemq.xml"
-    write_xml(_beans(settings, site), file)
-    uri = f"xbean:{file.name}?validate=false"
-    protocols = tuple(sorted({"stomp", "amqp"}.intersection(settings.protocols)))
-    compiler, main = from_source("StartClassic")
-    class_path = [*modules(settings.version or DEFAULT_VERSION, protocols), *compiler]
-    return Program(class_path, [*console_logging(), *main, uri], READY)
+    write_xml(_beans(settings, site), site.directory / "activemq.xml")
+    if settings.home:
+        console = "lib/activemq-console*.jar"
+        class_path = installed_jars(settings.home, console, "lib/*.jar", "lib/optional/*.jar")
+        main = ["org.apache.activemq.console.command.ShellCommand", "start"]
+    else:
+        extras = sorted({"stomp", "amqp"}.intersection(settings.protocols))
+        extras += ["jdbc-store"] if site.database else []
+        compiler, main = from_source("StartClassic")
+        class_path = [*modules(settings.version or DEFAULT_VERSION, extras), *compiler]
+    if site.database and site.database.url:
+        class_path += jars("dbcp", [CONNECTION_POOL]) + driver_jars(product(site.database.url))
+    options = console_logging(site.directory)
+    return Program(class_path, [*options, *main, "xbean:activemq.xml?validate=false"])
 
 
 def _beans(settings: Settings, site: Site) -> Element:
@@ -73,9 +103,10 @@ def _beans(settings: Settings, site: Site) -> Element:
     broker = add(beans, "broker", attributes)
     _add_policies(broker, settings)
     _add_plugins(broker, settings)
-    _add_store(broker, site)
+    _add_store(beans, broker, site)
     _add_limits(broker, settings)
     _add_connectors(broker, settings, site)
+    _add_peers(broker, settings)
     return beans
 
 
@@ -120,13 +151,37 @@ def _add_plugins(broker: Element, settings: Settings) -> None:
     if settings.users:
         users = add(plugins, "simpleAuthenticationPlugin/users")
         for user in settings.users:
-            login = {"username": user.name, "password": user.password}
+            login = {"username": user.name, "password": _literal(user.password)}
             add(users, "authenticationUser", {**login, "groups": ",".join(user.groups)})
 
 
-def _add_store(broker: Element, site: Site) -> None:
-    store = add(broker, "persistenceAdapter/kahaDB", {"directory": str(site.data / "kahadb")})
-    add(store, "locker/shared-file-locker", {"lockAcquireSleepInterval": LOCK_RETRY_MILLISECONDS})
+def _literal(password: str) -> str:
+    """Spring would evaluate `#{...}`."""
+    return password.replace("#{", "#{'#'}{")
+
+
+def _add_store(beans: Element, broker: Element, site: Site) -> None:
+    retry = {"lockAcquireSleepInterval": RETRY_MILLISECONDS}
+    database = site.database
+    if not (database and database.url):
+        store = add(broker, "persistenceAdapter/kahaDB", {"directory": str(site.data / "kahadb")})
+        add(store, "locker/shared-file-locker", retry)
+        return
+    store = add(broker, "persistenceAdapter/jdbcPersistenceAdapter", {"dataSource": "#database"})
+    add(store, "locker/database-locker", retry)
+    add(store, "statements/statements", {"tablePrefix": database.table_prefix})
+    pool = add(
+        beans, "bean", {"id": "database", "class": "org.apache.commons.dbcp2.BasicDataSource"}
+    )
+    properties = {
+        "driverClassName": DRIVERS[product(database.url)][1],
+        "url": database.url,
+        "username": database.username,
+        "password": database.password,
+    }
+    for name, value in properties.items():
+        if value is not None:
+            add(pool, "property", {"name": name, "value": _literal(value)})
 
 
 def _add_limits(broker: Element, settings: Settings) -> None:
@@ -146,7 +201,7 @@ def _add_connectors(broker: Element, settings: Settings, site: Site) -> None:
         }
         if scheme == "ssl" and settings.tls:
             stores = write_keystores(settings.tls, site.directory)
-            context = {name: Path(path).as_uri() for name, path in stores.items()}
+            context = {name: path.name for name, path in stores.items()}
             context |= {f"{name}Password": STORE_PASSWORD for name in stores}
             add(broker, "sslContext/sslContext", context)
             options["needClientAuth"] = "trustStore" in stores
@@ -158,5 +213,16 @@ def _add_connectors(broker: Element, settings: Settings, site: Site) -> None:
             for name in list(options)
             if name.startswith(("updateCluster", "rebalanceCluster"))
         }
-        uri = connector_url(scheme, f"{HOST}:{port}", options, "&")
+        uri = connector_url(scheme, port, options, "&")
         add(connectors, "transportConnector", {"name": scheme, "uri": uri, **attributes})
+
+
+def _add_peers(broker: Element, settings: Settings) -> None:
+    if not settings.peers:
+        return
+    retry = f"useExponentialBackOff=false&initialReconnectDelay={RETRY_MILLISECONDS}"
+    attributes = {"uri": f"static:({','.join(settings.peers)})?{retry}"}
+    if settings.users:
+        first = settings.users[0]
+        attributes |= {"userName": first.name, "password": _literal(first.password)}
+    add(broker, "networkConnectors/networkConnector", attributes)

@@ -1,11 +1,16 @@
 """What the configurations of both kinds of broker have in common."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
-from amqfast.testing._settings import JDBC, Value
+from amqfast.destinations import Destination, as_destination
+from amqfast.testing._errors import BrokerUnavailable
+from amqfast.testing._settings import HOST, JDBC, StrPath, Value
+
+SIMPLE_LOGGER = "org.slf4j:slf4j-simple:2.0.17"
 
 Attributes = Mapping[str, Value | None]
 
@@ -44,18 +49,67 @@ def write_xml(root: Element, path: Path) -> None:
     ElementTree(root).write(path, encoding="utf-8")
 
 
-def split_pattern(pattern: str) -> tuple[str, str]:
-    """`topic://a.>` as `("topic", "a.>")`. A bare name is a queue."""
-    kind, _, name = pattern.rpartition("://")
-    return kind or "queue", name
+def write_properties(properties: Mapping[str, Value], path: Path) -> None:
+    """Write a Java properties file."""
+
+    def escape(value: Value) -> str:
+        def code_units(match: re.Match[str]) -> str:
+            return "\\u" + match[0].encode("utf-16-be").hex(" ", 2).replace(" ", "\\u")
+
+        return re.sub(r"[^-.,\w]", code_units, text(value), flags=re.ASCII)
+
+    path.write_text("".join(f"{escape(key)}={escape(properties[key])}\n" for key in properties))
 
 
-def connector_url(scheme: str, address: str, options: Mapping[str, Value], separator: str) -> str:
+def split_pattern(pattern: str | Destination) -> tuple[str, str]:
+    """`topic://a.>` as `("topic", "a.>")`."""
+    kind, _, name = str(as_destination(pattern)).partition("://")
+    return kind, name
+
+
+def connector_url(scheme: str, port: int, options: Mapping[str, Value], separator: str) -> str:
     query = separator.join(f"{name}={text(value)}" for name, value in options.items())
-    return f"{scheme}://{address}?{query}"
+    return f"{scheme}://{HOST}:{port}?{query}"
 
 
-def console_logging() -> list[str]:
-    """JVM options that stamp each line of slf4j's simple logger with the time."""
-    settings = ("showDateTime=true", "dateTimeFormat=HH:mm:ss.SSS", "showShortLogName=true")
-    return [f"-Dorg.slf4j.simpleLogger.{setting}" for setting in settings]
+def console_logging(directory: Path) -> list[str]:
+    """JVM options that send the log to the console, whichever logger the broker's jars bring."""
+    pattern = "%d{HH:mm:ss.SSS} %p %c{1} - %m%n"
+    log4j1 = {
+        "log4j.rootLogger": "INFO,out",
+        "log4j.appender.out": "org.apache.log4j.ConsoleAppender",
+        "log4j.appender.out.layout": "org.apache.log4j.PatternLayout",
+        "log4j.appender.out.layout.ConversionPattern": pattern,
+    }
+    log4j2 = {
+        "rootLogger.level": "INFO",
+        "rootLogger.appenderRef.out.ref": "out",
+        "logger.audit.name": "org.apache.activemq.audit",
+        "logger.audit.level": "OFF",
+        "appender.out.type": "Console",
+        "appender.out.name": "out",
+        "appender.out.layout.type": "PatternLayout",
+        "appender.out.layout.pattern": pattern,
+    }
+    write_properties(log4j1, directory / "log4j1.properties")
+    write_properties(log4j2, directory / "log4j2.properties")
+    simple = (
+        "showDateTime=true",
+        "dateTimeFormat=HH:mm:ss.SSS",
+        "showShortLogName=true",
+        "showThreadName=false",
+        "log.org.apache.activemq.audit=off",
+    )
+    return [
+        f"-Dlog4j.configuration={(directory / 'log4j1.properties').as_uri()}",
+        f"-Dlog4j2.configurationFile={(directory / 'log4j2.properties').as_uri()}",
+        *(f"-Dorg.slf4j.simpleLogger.{setting}" for setting in simple),
+    ]
+
+
+def installed_jars(home: StrPath, needed: str, *patterns: str) -> list[Path]:
+    """The jars of an installed distribution, which is known by the one that is `needed`."""
+    root = Path(home).expanduser().absolute()
+    if not any(root.glob(needed)):
+        raise BrokerUnavailable(f"{root} is not a broker's home directory: it has no {needed}")
+    return [jar for pattern in patterns or [needed] for jar in sorted(root.glob(pattern))]

@@ -17,11 +17,26 @@ OLDEST_JAVA = 17
 
 @dataclass(frozen=True)
 class Program:
-    """A Java server: what to run, and the line of its log that says it is ready."""
+    """A Java server: its jars, and the rest of its command line."""
 
     class_path: Sequence[Path]
     arguments: Sequence[str]
-    ready: str
+
+    def command(
+        self, *, heap: str = "256m", full_jit: bool = False, options: Sequence[str] = ()
+    ) -> list[str]:
+        quick_start = [] if full_jit else ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+        return [
+            str(find_java()),
+            f"-Xmx{heap}",
+            "-XX:-UsePerfData",
+            "-Djava.net.preferIPv4Stack=true",
+            *quick_start,
+            *options,
+            "-cp",
+            os.pathsep.join(map(str, self.class_path)),
+            *self.arguments,
+        ]
 
 
 @cache
@@ -53,18 +68,3 @@ def from_source(class_name: str) -> tuple[list[Path], list[str]]:
     source = Path(__file__).with_name(f"{class_name}.java")
     compiler = jars("janino", modules, transitive=False)
     return compiler, ["org.codehaus.janino.SimpleCompiler", str(source), class_name]
-
-
-def command(program: Program, *, heap: str, full_jit: bool, options: Sequence[str]) -> list[str]:
-    quick_start = [] if full_jit else ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
-    return [
-        str(find_java()),
-        f"-Xmx{heap}",
-        "-XX:-UsePerfData",
-        "-Djava.net.preferIPv4Stack=true",
-        *quick_start,
-        *options,
-        "-cp",
-        os.pathsep.join(map(str, program.class_path)),
-        *program.arguments,
-    ]

@@ -9,7 +9,7 @@ from amqfast.testing._settings import TLS
 STORE_PASSWORD = "amqfast"
 
 
-def write_keystores(tls: TLS, directory: Path) -> dict[str, str]:
+def write_keystores(tls: TLS, directory: Path) -> dict[str, Path]:
     """Write the stores, and return their paths as `keyStore` and, if needed, `trustStore`."""
     try:
         from cryptography import x509
@@ -43,4 +43,4 @@ def write_keystores(tls: TLS, directory: Path) -> dict[str, str]:
         ) from error
     for name, content in stores.items():
         (directory / f"{name}.p12").write_bytes(content)
-    return {name: str(directory / f"{name}.p12") for name in stores}
+    return {name: directory / f"{name}.p12" for name in stores}

@@ -25,7 +25,7 @@ def reserve_port(resources: ExitStack, port: int = 0) -> int:
         holder.bind((HOST, port))
     except (OSError, OverflowError) as error:
         raise BrokerUnavailable(f"Can't listen on {HOST}:{port}: {error}") from None
-    port = holder.getsockname()[1]
+    port = int(holder.getsockname()[1])
     # Linux lets the server listen beside this socket, and meanwhile gives the port to nobody else.
     if sys.platform != "linux":
         holder.close()
@@ -60,17 +60,25 @@ class Server:
 
     @property
     def pid(self) -> int | None:
-        return self._process.pid if self._process.poll() is None else None
+        if self._process.poll() is None:
+            return self._process.pid
+        self.kill()  # or the watchdog would guard an id that may be given out again
+        return None
 
-    def wait_for(self, pattern: str, timeout: float) -> re.Match[str]:
-        """Wait until the log of this run matches `pattern`."""
+    def wait(self) -> int:
+        status = self._process.wait()
+        self.kill()
+        return status
+
+    def wait_for(self, pattern: str, timeout: float, times: int = 1) -> re.Match[str]:
+        """Wait until `pattern` is found that many times in the log of this run."""
         deadline = time.monotonic() + timeout
         while True:
-            status = self._process.poll()
-            if status is not None:
-                raise self._failure(f"exited with status {status}")
-            if match := re.search(pattern, self._output()):
-                return match
+            if self.pid is None:
+                raise self._failure(f"exited with status {self._process.returncode}")
+            matches = list(re.finditer(pattern, self._output()))
+            if len(matches) >= times:
+                return matches[0]
             if time.monotonic() > deadline:
                 raise self._failure(f"was not ready after {timeout:g} s")
             time.sleep(0.02)
@@ -96,6 +104,6 @@ class Server:
 
     def _failure(self, what: str) -> BrokerUnavailable:
         # Stack frames would push the cause out of sight.
-        lines = [line for line in self._output().splitlines() if not line.startswith("\t")]
+        lines = [line[:500] for line in self._output().splitlines() if not line.startswith("\t")]
         tail = "\n".join(lines[-TAIL_LINES:])
         return BrokerUnavailable(f"{self._title} {what}. The end of its log:\n{tail}")

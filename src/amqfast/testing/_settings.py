@@ -5,6 +5,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from os import PathLike
 from typing import Literal
 
+from amqfast.destinations import Destination
+
 Kind = Literal["classic", "artemis"]
 Protocol = Literal["stomp", "amqp", "nio"]
 StrPath = str | PathLike[str]
@@ -30,7 +32,7 @@ class Rule:
     requests; Classic has no such notion.
     """
 
-    destination: str
+    destination: str | Destination
     _: KW_ONLY
     read: Sequence[str] = ()
     write: Sequence[str] = ()
