@@ -31,6 +31,7 @@ DIRECTIVES = {
     "language_level": 3,
     "freethreading_compatible": True,
     "auto_pickle": False,
+    "autotestdict": False,
     "binding": False,
 }
 
@@ -49,8 +50,9 @@ def extension(source: Path) -> Extension:
     if SANITIZERS:
         linking = [f"-fsanitize={SANITIZERS}"]
         compiling = [*linking, "-O1", "-g1", "-fno-sanitize-recover=all", "-fno-wrapv"]
+        compiling.append("-fno-sanitize=pointer-overflow")  # Cython adds zero to null pointers
     elif sys.platform != "win32":
-        compiling = ["-O2", "-g0"]
+        compiling = ["-O2", "-g0"] + ["-fno-plt"] * (sys.platform == "linux")
     return Extension(
         ".".join(source.relative_to("src").with_suffix("").parts),
         [source.as_posix()],

@@ -27,12 +27,22 @@ def declarations() -> Iterator[str]:
         yield "    cdef int type_code(self) noexcept"
 
 
+def _docstring(type_: Type) -> str:
+    """In the form from which Python reads an extension class's signature."""
+    fields = arguments(type_) or attributes(type_, inherited=True)
+    defaults = [f"{field.name}={ZEROS.get(field.kind)}" for field in fields]
+    signature = ", ".join(defaults if type_.arguments else ["*", *defaults])
+    if len(type_.codes) > 1:
+        signature = signature.replace("kind=0", f"kind={type_.codes[0]}")
+    return f"{type_.name}({signature})\n--\n\n{type_.doc}"
+
+
 def definitions() -> Iterator[str]:
     for type_ in TYPES.values():
         names = type_.arguments or tuple(f.name for f in attributes(type_, inherited=True))
         yield "@cython.no_gc"
         yield f"cdef class {type_.name}({type_.base}):"
-        yield f'    """{type_.doc}"""'
+        yield f"    {_docstring(type_)!r}"
         yield f"    fields = {names!r}"
         yield "    cdef int type_code(self) noexcept:"
         if len(type_.codes) > 1:

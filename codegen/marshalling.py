@@ -3,26 +3,31 @@
 The helpers that it calls are in `reading.pyx` and `writing.pyx`, which include it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import product
 
 from .table import CONCRETE, SCALARS, TYPES, Field, Type, code_range, cython_type
 
 # What the cursor reads without making an object.
 _RAW = {
-    "bool": "ow_flag({c}, {tight})",
+    "bool": "ow_flag({c}, tight)",
     "byte": "<int8_t>ow_u8({c})",
     "int": "<int32_t>ow_u32({c})",
-    "long": "ow_long({c}, {tight})",
-    "string": "ow_string({c}, {tight})",
-    "bytes": "ow_bytes({c}, {tight})",
-    "map": "ow_bytes({c}, {tight})",
+    "long": "ow_long({c}, tight)",
+    "string": "ow_string({c}, tight)",
+    "bytes": "ow_bytes({c}, tight)",
+    "map": "ow_bytes({c}, tight)",
 }
 _MESSAGE = TYPES["MessageFrame"]
+# Most messages have these, so a scan steps over them without a call.
+_INLINED = ("Destination", "ProducerId", "MessageId")
 
 
-def _each(type_: Type, side: str, statement: Callable[[Field], str]) -> Iterator[str]:
-    if type_.name == "WireFormatInfo":
-        yield f"    magic({side})"
+def _indent(lines: Iterable[str]) -> Iterator[str]:
+    return (f"    {line}" for line in lines)
+
+
+def _each(type_: Type, side: str, statements: Callable[[Field], Iterable[str]]) -> Iterator[str]:
     for field in type_.fields:
         condition = (
             (field.since and f"{side}.format.version >= {field.since}")
@@ -30,9 +35,12 @@ def _each(type_: Type, side: str, statement: Callable[[Field], str]) -> Iterator
             or (field.code and f"code == {field.code}")
         )
         if condition:
-            yield f"    if {condition}:"
-        for line in statement(field).splitlines():
-            yield "    " * (2 if condition else 1) + line
+            yield f"if {condition}:"
+        yield from _indent(statements(field)) if condition else statements(field)
+
+
+def _magic(type_: Type, side: str) -> list[str]:
+    return [f"    magic({side})"] if type_.name == "WireFormatInfo" else []
 
 
 def _shape(field: Field) -> str:
@@ -46,39 +54,76 @@ def _switch(call: Callable[[Type], str], otherwise: str) -> Iterator[str]:
     yield f"    return {otherwise}"
 
 
-def _read(field: Field) -> str:
-    raw = _RAW.get(field.kind, "").format(c="&r.cursor", tight="tight")
+def _read(field: Field) -> Iterator[str]:
+    raw = _RAW.get(field.kind, "").format(c="&r.cursor")
     if field.kind == "exception":
         value = "read_exception(r)"
     elif field.kind in ("string", "bytes", "map"):
         value = f"{field.kind}_at(r.cursor.data, {raw})"
     else:
         value = raw or f"read_{_shape(field)}(r, {code_range(field)})"
-    return f"o.{field.name} = {value}"
+    yield f"o.{field.name} = {value}"
 
 
-def _scan(field: Field) -> str:
+def _call(call: str) -> list[str]:
+    """A scan works on a local cursor, which stays in registers. A helper needs the reader's."""
+    return ["r.cursor = c", call, "c = r.cursor"]
+
+
+def _scan(field: Field) -> Iterator[str]:
     if field.kind in _RAW:
-        return _RAW[field.kind].format(c="&r.cursor", tight="tight")
+        yield (f"index.{field.name} = " if field.indexed else "") + _RAW[field.kind].format(c="&c")
+        return
     if field.kind == "exception":
-        return "scan_exception(r)"
-    return f"scan_{_shape(field)}(r, {code_range(field)}, tight)"
+        yield from _call("read_exception(r)")
+        return
+    if field.indexed:
+        yield f"index.{field.name} = mark(&c)"
+    if field.cached:
+        yield "if not cached:"
+        yield from _indent(_scan_nested(field))
+        yield "elif ow_flag(&c, tight):"
+        yield from _indent(_call(f"scan_fresh(r, {code_range(field)})"))
+        yield "else:"
+        yield "    number = ow_u16(&c)"
+        yield "    if not c.overrun:"
+        yield f"        scan_known(r, number, c.at, {code_range(field)})"
+    else:
+        yield from _scan_nested(field)
 
 
-def _index(field: Field) -> str:
-    if not field.indexed:
-        return _scan(field)
-    if field.kind in _RAW:
-        return f"index.{field.name} = {_scan(field)}"
-    return f"index.{field.name} = mark(r)\n{_scan(field)}"
+def _scan_nested(field: Field) -> Iterator[str]:
+    yield "if ow_flag(&c, tight):"
+    if field.array or field.kind not in _INLINED:
+        helper = "scan_items" if field.array else "scan_present"
+        yield from _indent(_call(f"{helper}(r, {code_range(field)})"))
+        return
+    yield "    number = ow_u8(&c)"
+    yield f"    expect(r, number, {code_range(field)}, c.overrun)"
+    if field.kind == "Destination":
+        yield "    ow_string(&c, tight)"
+    else:
+        yield from _indent(_each(TYPES[field.kind], "r", _scan))
 
 
-def _write(field: Field) -> str:
+def _scanner(type_: Type, head: str, tight: object, cached: object) -> Iterator[str]:
+    yield f"cdef int {head} except -1:"
+    yield from _magic(type_, "r")
+    yield f"    cdef bint tight = {tight}, cached = {cached}"
+    yield "    cdef ow_cursor c = r.cursor"
+    yield "    cdef int number"
+    yield from _indent(_each(type_, "r", _scan))
+    yield "    r.cursor = c"
+    yield "    return 0"
+
+
+def _write(field: Field) -> Iterator[str]:
     if field.kind == "string":
-        return f'write_string(w, o.{field.name}, "{field.name}")'
-    if field.kind in SCALARS:
-        return f"write_{field.kind}(w, o.{field.name})"
-    return f"write_{_shape(field)}(w, o.{field.name}, {code_range(field)})"
+        yield f'write_string(w, o.{field.name}, "{field.name}")'
+    elif field.kind in SCALARS:
+        yield f"write_{field.kind}(w, o.{field.name})"
+    else:
+        yield f"write_{_shape(field)}(w, o.{field.name}, {code_range(field)})"
 
 
 def message_index() -> Iterator[str]:
@@ -96,19 +141,17 @@ def readers() -> Iterator[str]:
         yield f"    cdef s.{type_.name} o = s.{type_.name}.__new__(s.{type_.name})"
         if len(type_.codes) > 1:
             yield "    o.kind = code"
-        yield from _each(type_, "r", _read)
+        yield from _magic(type_, "r")
+        yield from _indent(_each(type_, "r", _read))
         yield "    return o"
         if type_ is not _MESSAGE:
-            yield f"cdef int scan_{type_.name}(Reader* r, int code) except -1:"
-            yield "    cdef bint tight = r.format.tight"
-            yield from _each(type_, "r", _scan)
-            yield "    return 0"
-    # Every received message passes through one of these two.
-    for name, tight in (("tight", True), ("loose", False)):
-        yield f"cdef int index_{name}(Reader* r, int code, MessageIndex* index) except -1:"
-        yield f"    cdef bint tight = {tight}"
-        yield from _each(_MESSAGE, "r", _index)
-        yield "    return 0"
+            head = f"scan_{type_.name}(Reader* r, int code)"
+            yield from _scanner(type_, head, "r.format.tight", "r.format.cache_size")
+    # Every received message passes through one of these, so each wire setting gets its own.
+    for tight, cached in product((False, True), repeat=2):
+        name = f"index_{'tight' if tight else 'loose'}{'_cached' if cached else ''}"
+        head = f"{name}(Reader* r, int code, MessageIndex* index)"
+        yield from _scanner(_MESSAGE, head, tight, cached)
     yield "cdef object read_fields(Reader* r, int code):"
     yield from _switch(lambda type_: f"read_{type_.name}(r, code)", "read_destination(r, code)")
     yield "cdef int scan_fields(Reader* r, int code) except -1:"
@@ -118,7 +161,8 @@ def readers() -> Iterator[str]:
 def writers() -> Iterator[str]:
     for type_ in CONCRETE:
         yield f"cdef int write_{type_.name}(Writer w, s.{type_.name} o, int code) except -1:"
-        yield from _each(type_, "w", _write)
+        yield from _magic(type_, "w")
+        yield from _indent(_each(type_, "w", _write))
         yield "    return 0"
     yield "cdef int write_fields(Writer w, object value, int code) except -1:"
     yield from _switch(

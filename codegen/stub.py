@@ -13,7 +13,7 @@ _HEAD = """\
 # ruff: noqa: E501
 # fmt: off
 from collections.abc import Sequence
-from typing import Any, ClassVar, Final
+from typing import Any, ClassVar, Final, Never, Self
 
 from typing_extensions import disjoint_base
 
@@ -22,7 +22,7 @@ from amqfast.destinations import Destination
 @disjoint_base
 class Structure:
     fields: ClassVar[tuple[str, ...]]
-    def __init__(self) -> None: ...
+    def __init__(self, *args: Never, **fields: Any) -> None: ...
 
 class Id(Structure):
     def __hash__(self) -> int: ...
@@ -61,10 +61,11 @@ def _lines() -> Iterator[str]:
                 yield "    @property"
                 yield f"    def {field.name}(self) -> {python_type(field)}: ..."
             parameters = list(_parameters(arguments(type_)))
+            yield from ("    def __init__(", "        self,", *parameters, "    ) -> None: ...")
         else:
             yield from (f"    {field.name}: {python_type(field)}" for field in attributes(type_))
             parameters = ["        *,", *_parameters(attributes(type_, inherited=True))]
-        yield from ("    def __init__(", "        self,", *parameters, "    ) -> None: ...")
+        yield from ("    def __new__(", "        cls,", *parameters, "    ) -> Self: ...")
 
 
 def text() -> str:

@@ -65,7 +65,9 @@ static inline size_t ow_standardize(const uint8_t *p, size_t size, uint8_t *star
     const uint8_t *end = p + size;
     uint8_t *out = start;
     while (p < end) {
-        if (p[0] == 0xC0 && end - p >= 2 && p[1] == 0x80) {
+        if (p[0] != 0xC0 && p[0] != 0xED) {
+            *out++ = *p++;
+        } else if (p[0] == 0xC0 && end - p >= 2 && p[1] == 0x80) {
             *out++ = 0;
             p += 2;
         } else if (end - p >= 6 && ow_is_surrogate(p, 0xA0) && ow_is_surrogate(p + 3, 0xB0)) {

@@ -52,3 +52,10 @@ cdef class Message:
     cdef object get_data_structure(self)
     cdef object get_property(self, object key, object default)
     cdef bint has_target_consumer(self) except -1
+
+
+@cython.final
+cdef class Properties:
+    cdef Message message
+
+    cdef bytes encoded(self)

@@ -1,3 +1,4 @@
+# cython: nonecheck=True
 """A received message: its frame's bytes, and an index from which each part is decoded on use."""
 
 cimport cython
@@ -6,7 +7,7 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.ref cimport Py_XDECREF
 from libc.string cimport memcpy
 
-from amqfast._wire.bodies cimport EncodedMap, decode_body
+from amqfast._wire.content cimport decode_body
 from amqfast._wire.native cimport (
     BLOB_MESSAGE,
     CONSUMER_ID,
@@ -84,7 +85,7 @@ cdef inline int seek(Reader* r, Frame frame, Mark at) except -1:
     r.depth = 0
     r.slots = NULL
     r.references = frame.references
-    r.reference = at.reference
+    r.reference = 0
     r.reference_end = frame.reference_count
     return 0
 
@@ -111,7 +112,7 @@ cdef class Message:
 
     cdef int scan(self, Reader* r, int code) except -1:
         self.code = code
-        self.start = mark(r)
+        self.start = mark(&r.cursor)
         index_message(r, code, &self.index)
         self.expires_at = self.index.expiration
         return 0
@@ -350,10 +351,10 @@ cdef dict all_properties(Message message):
 
 @cython.final
 @cython.no_gc
-cdef class Properties(EncodedMap):
+@cython.freelist(8)
+@cython.collection_type("mapping")
+cdef class Properties:
     """A message's properties: a read-only mapping that decodes only what is asked for."""
-
-    cdef Message message
 
     def __init__(self):
         raise TypeError("properties come from messages; to send some, pass a dict")

@@ -8,15 +8,13 @@ cdef struct Slot:  # of the unmarshalling cache
     PyObject* value  # NULL until the broker fills it
     int code
 
-cdef struct Reference:  # what a cached field meant when it was scanned, and where it ends
+cdef struct Reference:  # what a cached field meant when it was scanned; nulls have none
     PyObject* value
-    uint32_t at
-    uint32_t bit
+    uint32_t at  # just past its slot number
 
 cdef struct Mark:  # where a field starts
     uint32_t at
     uint32_t bit
-    uint32_t reference
 
 cdef struct Reader:
     ow_cursor cursor
@@ -30,8 +28,8 @@ cdef struct Reader:
 include "message_index.pxi"
 
 
-cdef inline Mark mark(Reader* r) noexcept:
-    return Mark(<uint32_t>r.cursor.at, <uint32_t>r.cursor.bit, r.reference)
+cdef inline Mark mark(ow_cursor* c) noexcept:
+    return Mark(<uint32_t>c.at, <uint32_t>c.bit)
 
 
 cdef str string_at(const uint8_t* data, ow_span span)

@@ -6,7 +6,7 @@ keeps the result as a Reference. Whoever reads the frame later gets those, not t
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.ref cimport Py_INCREF, Py_XDECREF, Py_XINCREF
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcmp
 
 cimport amqfast._wire.structures as s
@@ -18,15 +18,14 @@ from amqfast._wire.native cimport (
     QUEUE,
     TEMPORARY_TOPIC,
     WIRE_FORMAT_INFO,
-    ow_bytes,
     ow_flag,
-    ow_long,
     ow_string,
     ow_take,
     ow_u8,
     ow_u16,
     ow_u32,
 )
+from amqfast._wire.native cimport ow_bytes, ow_long  # no-cython-lint: for the generated code
 from amqfast._wire.text cimport decode_destination, decode_name
 from amqfast._wire.values cimport decode_map
 
@@ -44,6 +43,10 @@ cdef int fail(Reader* r, str problem) except -1:
 
 cdef int wrong_type(Reader* r, int code) except -1:
     return fail(r, f"a frame holds the unknown or misplaced type {code}")
+
+
+cdef inline int expect(Reader* r, int code, int lowest, int highest, bint overrun) except -1:
+    return 0 if lowest <= code <= highest or overrun else wrong_type(r, code)
 
 
 cdef int too_deep(Reader* r) except -1:
@@ -68,7 +71,7 @@ cdef int magic(Reader* r) except -1:
     return 0
 
 
-cdef inline str string_at(const uint8_t* data, ow_span span):
+cdef str string_at(const uint8_t* data, ow_span span):
     return decode_name(data + span.at, span.size) if span.at else None
 
 
@@ -100,7 +103,7 @@ cdef inline ow_span destination_name(Reader* r, int code) except *:
     return ow_string(&r.cursor, r.format.tight)
 
 
-cdef int present_code(Reader* r, int lowest, int highest) except -1:
+cdef inline int present_code(Reader* r, int lowest, int highest) except -1:
     cdef int code = ow_u8(&r.cursor)
     if not lowest <= code <= highest:
         return wrong_type(r, code)
@@ -110,7 +113,7 @@ cdef int present_code(Reader* r, int lowest, int highest) except -1:
     return code
 
 
-cdef inline int nested_code(Reader* r, int lowest, int highest) except -1:
+cdef int nested_code(Reader* r, int lowest, int highest) except -1:
     """Read what precedes a nested structure. Returns its type code, or zero for null."""
     return present_code(r, lowest, highest) if ow_flag(&r.cursor, r.format.tight) else 0
 
@@ -122,9 +125,10 @@ cdef inline object read_inner(Reader* r, int code):
     return value
 
 
-cdef inline object read_nested(Reader* r, int lowest, int highest):
-    cdef int code = nested_code(r, lowest, highest)
-    return read_inner(r, code) if code else None
+cdef object read_nested(Reader* r, int lowest, int highest):
+    if not ow_flag(&r.cursor, r.format.tight):
+        return None
+    return read_inner(r, present_code(r, lowest, highest))
 
 
 cdef int scan_present(Reader* r, int lowest, int highest) except -1:
@@ -135,8 +139,8 @@ cdef int scan_present(Reader* r, int lowest, int highest) except -1:
     return 0
 
 
-cdef inline int scan_nested(Reader* r, int lowest, int highest, bint tight) except -1:
-    return scan_present(r, lowest, highest) if ow_flag(&r.cursor, tight) else 0
+cdef inline int scan_nested(Reader* r, int lowest, int highest) except -1:
+    return scan_present(r, lowest, highest) if ow_flag(&r.cursor, r.format.tight) else 0
 
 
 cdef object read_array(Reader* r, int lowest, int highest):
@@ -149,19 +153,15 @@ cdef object read_array(Reader* r, int lowest, int highest):
 cdef int scan_items(Reader* r, int lowest, int highest) except -1:
     cdef int count = ow_u16(&r.cursor)
     for _ in range(count):
-        scan_nested(r, lowest, highest, r.format.tight)
+        scan_nested(r, lowest, highest)
     return 0
-
-
-cdef inline int scan_array(Reader* r, int lowest, int highest, bint tight) except -1:
-    return scan_items(r, lowest, highest) if ow_flag(&r.cursor, tight) else 0
 
 
 cdef int bad_slot(Reader* r, int number) except -1:
     return fail(r, f"a frame refers to cache slot {number}, which holds nothing that fits")
 
 
-cdef PyObject* fill_slot(Reader* r, int number, int lowest, int highest) except NULL:
+cdef object fill_slot(Reader* r, int number, int lowest, int highest):
     cdef PyObject* old
     if number >= r.format.cache_size and number != UNCACHED:
         bad_slot(r, number)
@@ -172,64 +172,67 @@ cdef PyObject* fill_slot(Reader* r, int number, int lowest, int highest) except 
         Py_INCREF(value)
         r.slots[number] = Slot(<PyObject*>value, code)
         Py_XDECREF(old)
-    Py_INCREF(value)
-    return <PyObject*>value
+    return value
 
 
-cdef inline PyObject* resolve(Reader* r, int lowest, int highest, bint tight) except NULL:
-    """Read a cached field against the live cache. Returns a new reference."""
-    cdef bint fresh = ow_flag(&r.cursor, tight)
-    cdef int number = ow_u16(&r.cursor)
+cdef inline PyObject* slot_value(Reader* r, int number, int lowest, int highest) except NULL:
     cdef Slot* slot
-    if fresh:
-        return fill_slot(r, number, lowest, highest)
     if number < r.format.cache_size:
         slot = &r.slots[number]
         if slot.value == <PyObject*>None or lowest <= slot.code <= highest:
-            Py_XINCREF(slot.value)
             return slot.value
     bad_slot(r, number)
     return NULL
 
 
-cdef int too_many_references(Reader* r) except -1:
-    return fail(r, f"a message has more than the limit of {<int>MAX_REFERENCES} cached fields")
-
-
-cdef inline PyObject* recall(Reader* r) except NULL:
-    """Step over a cached field of a scanned frame. Returns a borrowed reference."""
+cdef int hold(Reader* r, PyObject* value, uint64_t at) except -1:
     if r.reference >= r.reference_end:
-        too_many_references(r)
-    cdef Reference* reference = &r.references[r.reference]
+        fail(r, f"a message has more than the limit of {<int>MAX_REFERENCES} cached fields")
+    Py_XINCREF(value)
+    r.references[r.reference] = Reference(value, <uint32_t>at)
     r.reference += 1
-    r.cursor.at = reference.at
-    r.cursor.bit = reference.bit
-    return reference.value
+    return 0
+
+
+cdef inline object recall(Reader* r, uint64_t at):
+    while r.reference < r.reference_end and r.references[r.reference].at < at:
+        r.reference += 1
+    if r.reference < r.reference_end and r.references[r.reference].at == at:
+        return <object>r.references[r.reference].value
+    return None
 
 
 cdef object read_cached(Reader* r, int lowest, int highest):
     if not r.format.cache_size:
         return read_nested(r, lowest, highest)
+    cdef bint fresh = ow_flag(&r.cursor, r.format.tight)
+    cdef int number = ow_u16(&r.cursor)
+    cdef uint64_t at = r.cursor.at
     if r.slots == NULL:
-        return <object>recall(r)
-    value = <object>resolve(r, lowest, highest, r.format.tight)
-    Py_XDECREF(<PyObject*>value)
-    return value
+        if fresh:
+            scan_nested(r, lowest, highest)
+        return recall(r, at)
+    if fresh:
+        return fill_slot(r, number, lowest, highest)
+    return <object>slot_value(r, number, lowest, highest)
 
 
-cdef inline int scan_cached(Reader* r, int lowest, int highest, bint tight) except -1:
-    cdef PyObject* value
-    if not r.format.cache_size:
-        return scan_nested(r, lowest, highest, tight)
+cdef int scan_fresh(Reader* r, int lowest, int highest) except -1:
+    """Scan a cached field that brings its value along."""
+    cdef int number = ow_u16(&r.cursor)
+    cdef uint64_t at = r.cursor.at
     if r.slots == NULL:
-        recall(r)
+        return scan_nested(r, lowest, highest)
+    value = fill_slot(r, number, lowest, highest)
+    return 0 if value is None else hold(r, <PyObject*>value, at)
+
+
+cdef inline int scan_known(Reader* r, int number, uint64_t at, int lowest, int highest) except -1:
+    """Scan a cached field that names a slot."""
+    if r.slots == NULL:
         return 0
-    if r.reference >= r.reference_end:
-        return too_many_references(r)
-    value = resolve(r, lowest, highest, tight)
-    r.references[r.reference] = Reference(value, <uint32_t>r.cursor.at, <uint32_t>r.cursor.bit)
-    r.reference += 1
-    return 0
+    cdef PyObject* value = slot_value(r, number, lowest, highest)
+    return 0 if value == <PyObject*>None else hold(r, value, at)
 
 
 cdef object read_exception(Reader* r):
@@ -250,13 +253,12 @@ cdef object read_exception(Reader* r):
     return error
 
 
-cdef int scan_exception(Reader* r) except -1:
-    read_exception(r)
-    return 0
-
-
 cdef int index_message(Reader* r, int code, MessageIndex* index) except -1:
-    return index_tight(r, code, index) if r.format.tight else index_loose(r, code, index)
+    if not r.format.cache_size:
+        return index_tight(r, code, index) if r.format.tight else index_loose(r, code, index)
+    if r.format.tight:
+        return index_tight_cached(r, code, index)
+    return index_loose_cached(r, code, index)
 
 
 cdef int scan_MessageFrame(Reader* r, int code) except -1:

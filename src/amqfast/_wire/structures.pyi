@@ -2,7 +2,7 @@
 # ruff: noqa: E501
 # fmt: off
 from collections.abc import Sequence
-from typing import Any, ClassVar, Final
+from typing import Any, ClassVar, Final, Never, Self
 
 from typing_extensions import disjoint_base
 
@@ -11,7 +11,7 @@ from amqfast.destinations import Destination
 @disjoint_base
 class Structure:
     fields: ClassVar[tuple[str, ...]]
-    def __init__(self) -> None: ...
+    def __init__(self, *args: Never, **fields: Any) -> None: ...
 
 class Id(Structure):
     def __hash__(self) -> int: ...
@@ -36,12 +36,12 @@ class JavaException(Structure):
 class Command(Structure):
     command_id: int
     response_required: bool
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class ConnectionId(Id):
@@ -52,6 +52,10 @@ class ConnectionId(Id):
         self,
         value: str | None = ...,
     ) -> None: ...
+    def __new__(
+        cls,
+        value: str | None = ...,
+    ) -> Self: ...
 
 @disjoint_base
 class SessionId(Id):
@@ -65,6 +69,11 @@ class SessionId(Id):
         connection_id: str | None = ...,
         value: int = ...,
     ) -> None: ...
+    def __new__(
+        cls,
+        connection_id: str | None = ...,
+        value: int = ...,
+    ) -> Self: ...
 
 @disjoint_base
 class ConsumerId(Id):
@@ -81,6 +90,12 @@ class ConsumerId(Id):
         session_id: int = ...,
         value: int = ...,
     ) -> None: ...
+    def __new__(
+        cls,
+        connection_id: str | None = ...,
+        session_id: int = ...,
+        value: int = ...,
+    ) -> Self: ...
 
 @disjoint_base
 class ProducerId(Id):
@@ -97,6 +112,12 @@ class ProducerId(Id):
         session_id: int = ...,
         value: int = ...,
     ) -> None: ...
+    def __new__(
+        cls,
+        connection_id: str | None = ...,
+        session_id: int = ...,
+        value: int = ...,
+    ) -> Self: ...
 
 @disjoint_base
 class BrokerId(Id):
@@ -107,6 +128,10 @@ class BrokerId(Id):
         self,
         value: str | None = ...,
     ) -> None: ...
+    def __new__(
+        cls,
+        value: str | None = ...,
+    ) -> Self: ...
 
 @disjoint_base
 class MessageId(Id):
@@ -126,6 +151,13 @@ class MessageId(Id):
         broker_sequence_id: int = ...,
         text_view: str | None = ...,
     ) -> None: ...
+    def __new__(
+        cls,
+        producer_id: ProducerId | None = ...,
+        producer_sequence_id: int = ...,
+        broker_sequence_id: int = ...,
+        text_view: str | None = ...,
+    ) -> Self: ...
 
 @disjoint_base
 class LocalTransactionId(TransactionId):
@@ -139,6 +171,11 @@ class LocalTransactionId(TransactionId):
         connection_id: ConnectionId | None = ...,
         value: int = ...,
     ) -> None: ...
+    def __new__(
+        cls,
+        connection_id: ConnectionId | None = ...,
+        value: int = ...,
+    ) -> Self: ...
 
 @disjoint_base
 class XATransactionId(TransactionId):
@@ -155,17 +192,23 @@ class XATransactionId(TransactionId):
         global_transaction_id: bytes | None = ...,
         branch_qualifier: bytes | None = ...,
     ) -> None: ...
+    def __new__(
+        cls,
+        format_id: int = ...,
+        global_transaction_id: bytes | None = ...,
+        branch_qualifier: bytes | None = ...,
+    ) -> Self: ...
 
 @disjoint_base
 class WireFormatInfo(Structure):
     version: int
     properties: dict[str, Any] | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         version: int = ...,
         properties: dict[str, Any] | None = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class BrokerInfo(Command):
@@ -181,8 +224,8 @@ class BrokerInfo(Command):
     connection_id: int
     broker_upload_url: str | None
     network_properties: str | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
@@ -198,7 +241,7 @@ class BrokerInfo(Command):
         connection_id: int = ...,
         broker_upload_url: str | None = ...,
         network_properties: str | None = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class ConnectionInfo(Command):
@@ -213,8 +256,8 @@ class ConnectionInfo(Command):
     fault_tolerant: bool
     failover_reconnect: bool
     client_ip: str | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
@@ -229,18 +272,18 @@ class ConnectionInfo(Command):
         fault_tolerant: bool = ...,
         failover_reconnect: bool = ...,
         client_ip: str | None = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class SessionInfo(Command):
     session_id: SessionId | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
         session_id: SessionId | None = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class ConsumerInfo(Command):
@@ -263,8 +306,8 @@ class ConsumerInfo(Command):
     optimized_acknowledge: bool
     no_range_acks: bool
     network_consumer_path: Sequence[ConsumerId] | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
@@ -287,7 +330,7 @@ class ConsumerInfo(Command):
         optimized_acknowledge: bool = ...,
         no_range_acks: bool = ...,
         network_consumer_path: Sequence[ConsumerId] | None = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class ProducerInfo(Command):
@@ -296,8 +339,8 @@ class ProducerInfo(Command):
     broker_path: Sequence[BrokerId] | None
     dispatch_async: bool
     window_size: int
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
@@ -306,22 +349,22 @@ class ProducerInfo(Command):
         broker_path: Sequence[BrokerId] | None = ...,
         dispatch_async: bool = ...,
         window_size: int = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class TransactionInfo(Command):
     connection_id: ConnectionId | None
     transaction_id: TransactionId | None
     type: int
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
         connection_id: ConnectionId | None = ...,
         transaction_id: TransactionId | None = ...,
         type: int = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class DestinationInfo(Command):
@@ -330,8 +373,8 @@ class DestinationInfo(Command):
     operation_type: int
     timeout: int
     broker_path: Sequence[BrokerId] | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
@@ -340,83 +383,83 @@ class DestinationInfo(Command):
         operation_type: int = ...,
         timeout: int = ...,
         broker_path: Sequence[BrokerId] | None = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class RemoveSubscriptionInfo(Command):
     connection_id: ConnectionId | None
     subscription_name: str | None
     client_id: str | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
         connection_id: ConnectionId | None = ...,
         subscription_name: str | None = ...,
         client_id: str | None = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 class KeepAliveInfo(Command):
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 class ShutdownInfo(Command):
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class RemoveInfo(Command):
     object_id: Id | None
     last_delivered_sequence_id: int
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
         object_id: Id | None = ...,
         last_delivered_sequence_id: int = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class ControlCommand(Command):
     command: str | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
         command: str | None = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 class FlushCommand(Command):
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class ConnectionError(Command):
     exception: JavaException | None
     connection_id: ConnectionId | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
         exception: JavaException | None = ...,
         connection_id: ConnectionId | None = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class ConsumerControl(Command):
@@ -427,8 +470,8 @@ class ConsumerControl(Command):
     flush: bool
     start: bool
     stop: bool
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
@@ -439,7 +482,7 @@ class ConsumerControl(Command):
         flush: bool = ...,
         start: bool = ...,
         stop: bool = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class ConnectionControl(Command):
@@ -452,8 +495,8 @@ class ConnectionControl(Command):
     reconnect_to: str | None
     rebalance_connection: bool
     token: bytes | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
@@ -466,20 +509,20 @@ class ConnectionControl(Command):
         reconnect_to: str | None = ...,
         rebalance_connection: bool = ...,
         token: bytes | None = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class ProducerAck(Command):
     producer_id: ProducerId | None
     size: int
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
         producer_id: ProducerId | None = ...,
         size: int = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class MessagePull(Command):
@@ -488,8 +531,8 @@ class MessagePull(Command):
     timeout: int
     correlation_id: str | None
     message_id: MessageId | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
@@ -498,7 +541,7 @@ class MessagePull(Command):
         timeout: int = ...,
         correlation_id: str | None = ...,
         message_id: MessageId | None = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class MessageFrame(Command):
@@ -536,8 +579,8 @@ class MessageFrame(Command):
     mime_type: str | None
     deleted_by_broker: bool
     kind: int
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
@@ -575,7 +618,7 @@ class MessageFrame(Command):
         mime_type: str | None = ...,
         deleted_by_broker: bool = ...,
         kind: int = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class MessageDispatch(Command):
@@ -583,8 +626,8 @@ class MessageDispatch(Command):
     destination: Destination | None
     message: MessageFrame | None
     redelivery_counter: int
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
@@ -592,7 +635,7 @@ class MessageDispatch(Command):
         destination: Destination | None = ...,
         message: MessageFrame | None = ...,
         redelivery_counter: int = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class MessageAck(Command):
@@ -604,8 +647,8 @@ class MessageAck(Command):
     last_message_id: MessageId | None
     message_count: int
     poison_cause: JavaException | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
@@ -617,77 +660,77 @@ class MessageAck(Command):
         last_message_id: MessageId | None = ...,
         message_count: int = ...,
         poison_cause: JavaException | None = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class Response(Command):
     correlation_id: int
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
         correlation_id: int = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class ExceptionResponse(Response):
     exception: JavaException | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
         correlation_id: int = ...,
         exception: JavaException | None = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class DataResponse(Response):
     data: Structure | Destination | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
         correlation_id: int = ...,
         data: Structure | Destination | None = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class DataArrayResponse(Response):
     data: Sequence[Structure | Destination] | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
         correlation_id: int = ...,
         data: Sequence[Structure | Destination] | None = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class IntegerResponse(Response):
     result: int
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
         correlation_id: int = ...,
         result: int = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class DiscoveryEvent(Structure):
     service_name: str | None
     broker_name: str | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         service_name: str | None = ...,
         broker_name: str | None = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class SubscriptionInfo(Structure):
@@ -697,8 +740,8 @@ class SubscriptionInfo(Structure):
     subscription_name: str | None
     subscribed_destination: Destination | None
     no_local: bool
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         client_id: str | None = ...,
         destination: Destination | None = ...,
@@ -706,7 +749,7 @@ class SubscriptionInfo(Structure):
         subscription_name: str | None = ...,
         subscribed_destination: Destination | None = ...,
         no_local: bool = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class MessageDispatchNotification(Command):
@@ -714,8 +757,8 @@ class MessageDispatchNotification(Command):
     destination: Destination | None
     delivery_sequence_id: int
     message_id: MessageId | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
@@ -723,7 +766,7 @@ class MessageDispatchNotification(Command):
         destination: Destination | None = ...,
         delivery_sequence_id: int = ...,
         message_id: MessageId | None = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class NetworkBridgeFilter(Structure):
@@ -731,26 +774,26 @@ class NetworkBridgeFilter(Structure):
     network_broker_id: BrokerId | None
     message_ttl: int
     consumer_ttl: int
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         network_ttl: int = ...,
         network_broker_id: BrokerId | None = ...,
         message_ttl: int = ...,
         consumer_ttl: int = ...,
-    ) -> None: ...
+    ) -> Self: ...
 
 @disjoint_base
 class BrokerSubscriptionInfo(Command):
     broker_id: BrokerId | None
     broker_name: str | None
     subscription_infos: Sequence[ConsumerInfo] | None
-    def __init__(
-        self,
+    def __new__(
+        cls,
         *,
         command_id: int = ...,
         response_required: bool = ...,
         broker_id: BrokerId | None = ...,
         broker_name: str | None = ...,
         subscription_infos: Sequence[ConsumerInfo] | None = ...,
-    ) -> None: ...
+    ) -> Self: ...

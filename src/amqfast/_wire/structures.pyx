@@ -38,8 +38,8 @@ cdef class Structure:
         for name, value in _values(self).items():
             if not value:
                 continue
-            if name == "password":
-                shown.append("password=***")
+            if name in ("password", "network_properties", "remote_blob_url"):  # may hold a login
+                shown.append(f"{name}=***")
             elif isinstance(value, bytes) and len(value) > 32:
                 shown.append(f"{name}=<{len(value)} bytes>")
             else:

@@ -1,7 +1,7 @@
 """Strings and destinations from wire bytes. Short ones recur, so the latest are reused."""
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
-from cpython.object cimport PyObject, PyObject_GenericSetAttr
+from cpython.object cimport PyObject, PyObject_GenericSetAttr, PyTypeObject
 from cpython.ref cimport Py_INCREF, Py_XDECREF
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.string cimport memchr, memcmp, memcpy
@@ -22,8 +22,11 @@ from amqfast.destinations import Queue, TemporaryQueue, TemporaryTopic, Topic
 from amqfast.errors import ProtocolError
 
 
+cdef extern from "Python.h":
+    object PyType_GenericAlloc(PyTypeObject* type, Py_ssize_t items)
+
 cdef enum:
-    TABLE_SIZE = 1024
+    TABLE_SIZE = 4096
     LONGEST_REUSED = 200
 
 cdef struct Recent:
@@ -36,7 +39,6 @@ cdef PyObject* recent_names[TABLE_SIZE]
 cdef Recent recent_destinations[TABLE_SIZE]
 
 cdef tuple DESTINATION_TYPES = (Queue, Topic, TemporaryQueue, TemporaryTopic)  # by type code
-cdef object allocate = object.__new__
 
 
 cdef str decode_text(const uint8_t* data, size_t size):
@@ -94,7 +96,7 @@ cdef object decode_destination(int code, const uint8_t* data, size_t size):
         return <object>slot.destination
     name = decode_text(data, size)
     # The constructor would trim the name, and the broker must get its own spelling back.
-    destination = allocate(DESTINATION_TYPES[code - QUEUE])
+    destination = PyType_GenericAlloc(<PyTypeObject*>DESTINATION_TYPES[code - QUEUE], 0)
     PyObject_GenericSetAttr(destination, "name", name)
     if not FREE_THREADED and size <= LONGEST_REUSED and PyUnicode_IS_ASCII(name):
         slot.code = code

@@ -4,7 +4,7 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.unicode cimport PyUnicode_FromOrdinal
 from libc.stdint cimport INT32_MAX, INT32_MIN, int8_t, int16_t, int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcmp, memcpy, strlen
 
 from amqfast._wire.native cimport (
     MAX_DEPTH,
@@ -45,6 +45,8 @@ cdef enum:
 cdef enum:
     BIG_STRING_LENGTH = 8191  # from here on, Java writes BIG_STRING
 
+cdef uint8_t[9] WIDTHS = [0, 1, 1, 2, 2, 4, 8, 8, 4]  # of the values before STRING, by tag
+
 cdef struct Source:
     ow_cursor cursor
     bint typed
@@ -59,7 +61,11 @@ cdef struct Sink:
 
 
 cdef inline Source open_source(const uint8_t* data, size_t size, bint typed) noexcept:
-    return Source(ow_open(data, size), typed, 0, 0)
+    cdef Source source
+    source.cursor = ow_open(data, size)
+    source.typed = typed
+    source.depth = source.count = 0
+    return source
 
 
 cdef inline int check(Source* source) except -1:
@@ -161,24 +167,19 @@ cdef list decode_stream(const uint8_t* data, size_t size, bint typed):
     return values
 
 
-cdef inline int skip_value(Source* source) except -1:
-    """Step over a value, and return its tag."""
-    cdef ow_cursor* c = &source.cursor
+cdef inline bint skip_flat(ow_cursor* c) noexcept:
+    """Step over a value, unless it is a map, a list or of an unknown type."""
     cdef int tag = ow_u8(c)
     if tag == STRING:
         ow_take(c, ow_u16(c))
-    elif tag == INT or tag == FLOAT:
-        ow_take(c, 4)
-    elif tag == LONG or tag == DOUBLE:
-        ow_take(c, 8)
-    elif tag == BOOLEAN or tag == BYTE:
-        ow_take(c, 1)
     elif tag == BYTES or tag == BIG_STRING:
         ow_take(c, ow_u32(c))
-    elif tag != NOTHING:
+    elif tag < STRING:
+        ow_take(c, WIDTHS[tag])
+    else:
         c.at -= 1
-        read_value(source)
-    return tag
+        return False
+    return True
 
 
 cdef object find_value(const uint8_t* data, size_t size, object key, object default):
@@ -186,46 +187,39 @@ cdef object find_value(const uint8_t* data, size_t size, object key, object defa
     if size == 0 or not isinstance(key, str):
         return default
     cdef Source source = open_source(data, size, False)
-    cdef ow_span span
+    cdef ow_cursor c = ow_open(data, size)  # a local one stays in registers
+    cdef ow_span name
+    cdef const uint8_t* wanted = <const uint8_t*>PyUnicode_DATA(key)
     cdef size_t length = PyUnicode_GET_LENGTH(key)
-    cdef bint ascii = PyUnicode_IS_ASCII(key)
+    cdef bint verbatim = PyUnicode_IS_ASCII(key) and strlen(<const char*>wanted) == length
     cdef bint found
-    cdef int32_t count = <int32_t>ow_u32(&source.cursor)
-    while count > 0 and not source.cursor.overrun:
+    cdef int32_t count = <int32_t>ow_u32(&c)
+    while count > 0 and not c.overrun:
         count -= 1
-        span = ow_take(&source.cursor, ow_u16(&source.cursor))
-        if span.size == length:
-            found = ascii and memcmp(data + span.at, PyUnicode_DATA(key), length) == 0
+        name = ow_take(&c, ow_u16(&c))
+        if verbatim:
+            found = name.size == length and memcmp(data + name.at, wanted, length) == 0
         else:
-            found = span.size > length and may_spell(data + span.at, span.size, key, ascii)
-        if found:
-            default = read_value(&source)
-            break
-        skip_value(&source)
+            found = name.size >= length and decode_text(data + name.at, name.size) == key
+        if found or not skip_flat(&c):
+            source.cursor = c
+            value = read_value(&source)
+            if found:
+                check(&source)
+                return value
+            c = source.cursor
+    source.cursor.overrun = c.overrun
     check(&source)
     return default
 
 
-cdef inline bint may_spell(const uint8_t* data, size_t size, object key, bint ascii) except -1:
-    """Whether a name is `key` although it has more bytes than `key` has characters."""
-    cdef const uint8_t* wanted = <const uint8_t*>PyUnicode_DATA(key)
-    cdef size_t at = 0
-    if ascii:
-        # Only a NUL takes two bytes. The key ends with one, so this loop does too.
-        while wanted[at] != 0 and wanted[at] == data[at]:
-            at += 1
-        if data[at] != 0xC0 and data[at] != 0:
-            return False
-    return decode_text(data, size) == key
-
-
 cdef bint map_nests(const uint8_t* data, size_t size) except -1:
-    cdef Source source = open_source(data, size, False)
-    cdef int32_t count = <int32_t>ow_u32(&source.cursor)
-    while count > 0 and not source.cursor.overrun:
+    cdef ow_cursor c = ow_open(data, size)
+    cdef int32_t count = <int32_t>ow_u32(&c)
+    while count > 0 and not c.overrun:
         count -= 1
-        ow_take(&source.cursor, ow_u16(&source.cursor))
-        if skip_value(&source) in (MAP, LIST):
+        ow_take(&c, ow_u16(&c))
+        if not skip_flat(&c):
             return True
     return False
 
@@ -243,11 +237,10 @@ cdef inline void put_tagged(Sink* sink, int tag, uint64_t value, int width) noex
 
 
 cdef int write_text(Sink* sink, object text) except -1:
-    # Java writes modified UTF-8 everywhere, but reads it only in streams and nested big strings.
-    cdef bint big = PyUnicode_GET_LENGTH(text) >= BIG_STRING_LENGTH
-    cdef bint modified = sink.stream or (big and sink.depth > 0)
+    # Java writes modified UTF-8 everywhere, but reads a map's own values as standard UTF-8.
+    cdef bint modified = sink.stream or sink.depth > 0
     cdef size_t size = text_size(text, modified)
-    if big:
+    if PyUnicode_GET_LENGTH(text) >= BIG_STRING_LENGTH:
         put_tagged(sink, BIG_STRING, size, 4)
     else:
         put_tagged(sink, STRING, size, 2)

@@ -1,4 +1,11 @@
+from libc.stdint cimport uint8_t, uint16_t
+
 from amqfast._wire.native cimport Format, ow_output
+
+
+cdef struct Hint:  # where an object was last put
+    uint16_t slot
+    uint8_t code
 
 
 cdef class Writer:
@@ -8,6 +15,7 @@ cdef class Writer:
     cdef size_t flag_count
     cdef int depth
     cdef list slots  # what the broker's cache holds
+    cdef Hint hints[64]  # by address, which spares hashing the objects that every frame names
     cdef list replaced  # (slot, former value), to undo a frame that fails
     cdef bytes large  # the frame's large content, which stays out of `out`
     cdef size_t large_at

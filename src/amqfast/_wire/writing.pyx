@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint64_t
-from libc.string cimport memcpy, memmove
+from libc.string cimport memcpy, memmove, memset
 
 cimport amqfast._wire.structures as s
 from amqfast._wire.native cimport (
@@ -47,6 +47,7 @@ cdef class Writer:
     cdef int use(self, Format format) except -1:
         self.format = format
         self.slots = [UNUSED] * format.cache_size
+        memset(self.hints, 0, sizeof(self.hints))
         return 0
 
     cdef Py_ssize_t write_frame(self, object command, Py_ssize_t limit) except -1:
@@ -72,6 +73,7 @@ cdef class Writer:
             self.out.size = start
             self.out.failed = self.flags.failed = False
             self.large = None
+            memset(self.hints, 0, sizeof(self.hints))
             while self.replaced:
                 number, former = self.replaced.pop()
                 self.slots[number] = former
@@ -230,31 +232,35 @@ cdef int write_array(Writer w, object values, int lowest, int highest) except -1
 
 @cython.boundscheck(False)
 @cython.wraparound(False)
-@cython.cdivision(True)
 cdef int write_cached(Writer w, object value, int lowest, int highest) except -1:
-    """The sender picks the slots, so each value's hash picks its own and nothing is searched."""
-    cdef uint64_t digest
-    cdef unsigned int number = 0  # null's, alone
-    cdef bint known
     if not w.format.cache_size:
         return write_nested(w, value, lowest, highest)
-    if value is not None:
-        code_of(value, lowest, highest)
-        digest = (<s.Id>value).digest() if isinstance(value, s.Id) else hash(value.name)
-        number = w.format.cache_size - 1
-        if number:
-            number = 1 + <unsigned int>digest % number
+    cdef Hint* hint = &w.hints[(<size_t><void*>value >> 4) % 64]
+    if w.slots[hint.slot] is value and (value is None or lowest <= hint.code <= highest):
+        write_bool(w, False)
+        ow_put(&w.out, hint.slot, 2)
+        return 0
+    cdef int code = 0 if value is None else code_of(value, lowest, highest)
+    cdef int number = slot_for(w, value)
     held = w.slots[number]
-    known = held is value or (type(held) is type(value) and held == value)
+    cdef bint known = type(held) is type(value) and held == value
     write_bool(w, not known)
     ow_put(&w.out, number, 2)
     if not known:
         # The broker fills a slot after it has read what is nested there. Keep the same order.
         write_nested(w, value, lowest, highest)
         w.replaced.append((number, w.slots[number]))
-    if held is not value:
-        w.slots[number] = value
+    w.slots[number] = value
+    hint[0] = Hint(number, code)
     return 0
+
+
+cdef int slot_for(Writer w, object value) except -1:
+    """The sender picks the slots, so each value's hash picks its own and nothing is searched."""
+    if value is None or w.format.cache_size == 1:
+        return 0
+    cdef uint64_t digest = (<s.Id>value).digest() if isinstance(value, s.Id) else hash(value.name)
+    return 1 + <int>(digest % <uint64_t>(w.format.cache_size - 1))
 
 
 cdef int write_exception(Writer w, s.JavaException error) except -1:
