@@ -1,0 +1,1 @@
+"""One small program per client. Each does the actions of `bench.workloads` on request."""
