@@ -35,20 +35,21 @@ from tests.wire.samples import (
 )
 
 AWKWARD = "a\0é€😀"
+LONG = AWKWARD * 7000  # past 65535 bytes, where strings take another tag
 BODIES = {
     "plain": None,
     "text": AWKWARD,
     "empty-text": "",
-    "long-text": AWKWARD * 20_000,
+    "long-text": LONG,
     "bytes": bytes(range(256)) * 400,
     "short-bytes": b"abc",
     "empty-bytes": b"",
-    "stream": [*VALUES.values(), AWKWARD * 3000],
+    "stream": [*VALUES.values(), LONG],
     "map": {
         **VALUES,
-        "long-text": AWKWARD * 3000,
+        "long-text": LONG,
         AWKWARD: "key",
-        "nested": {**VALUES, "list": [*VALUES.values(), AWKWARD * 3000]},
+        "nested": {**VALUES, "list": [*VALUES.values(), LONG]},
     },
 }
 
@@ -144,7 +145,7 @@ def test_ids_read_as_in_java():
 @pytest.mark.parametrize("compress", [False, True])
 @pytest.mark.parametrize("kind", KINDS)
 def test_bodies_and_properties_reach_java(kind, compress):
-    properties = {**VALUES, AWKWARD: AWKWARD * 3000}
+    properties = {**VALUES, AWKWARD: LONG, "middling": "é" * 32_767}
     for setting in SETTINGS:
         frame = Link(setting).encode(message(body_of(kind), properties, compress=compress))
         read = unmarshal(wire_format(setting), frame)
@@ -155,7 +156,7 @@ def test_bodies_and_properties_reach_java(kind, compress):
 @pytest.mark.parametrize("compress", [False, True])
 @pytest.mark.parametrize("kind", KINDS)
 def test_bodies_and_properties_come_from_java(kind, compress):
-    properties = {**VALUES, AWKWARD: AWKWARD * 3000}
+    properties = {**VALUES, AWKWARD: LONG, "middling": "é" * 32_767}
     envelope = to_java(dispatch(message()))
     body = body_of(kind)
     envelope.setMessage(java_message(body, compress))

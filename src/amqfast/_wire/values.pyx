@@ -42,9 +42,6 @@ cdef enum:
     NOTHING, BOOLEAN, BYTE, CHAR, SHORT, INT, LONG, DOUBLE, FLOAT
     STRING, BYTES, MAP, LIST, BIG_STRING
 
-cdef enum:
-    BIG_STRING_LENGTH = 8191  # from here on, Java writes BIG_STRING
-
 cdef uint8_t[9] WIDTHS = [0, 1, 1, 2, 2, 4, 8, 8, 4]  # of the values before STRING, by tag
 
 cdef struct Source:
@@ -240,7 +237,7 @@ cdef int write_text(Sink* sink, object text) except -1:
     # Java writes modified UTF-8 everywhere, but reads a map's own values as standard UTF-8.
     cdef bint modified = sink.stream or sink.depth > 0
     cdef size_t size = text_size(text, modified)
-    if PyUnicode_GET_LENGTH(text) >= BIG_STRING_LENGTH:
+    if size > 0xFFFF:  # Java switches sooner, but Artemis 2.58 misreads a big string in a stream
         put_tagged(sink, BIG_STRING, size, 4)
     else:
         put_tagged(sink, STRING, size, 2)
