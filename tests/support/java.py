@@ -6,6 +6,7 @@ java.JClass("org.apache.activemq.command.ConsumerInfo")
 """
 
 import atexit
+import faulthandler
 import os
 from contextlib import contextmanager
 from threading import Lock
@@ -35,6 +36,9 @@ def start():
             return
         # An orderly shutdown would wait for the threads of any connection left open.
         jpype.config.destroy_jvm = False
+        # The JVM handles SIGSEGV in its normal course. When pytest turned its own handler off
+        # later, that would remove the JVM's.
+        faulthandler.disable()
         library = next(_jvm.find_java().parent.parent.glob("*/server/*jvm.*"), None)
         jpype.startJVM(
             "-Xmx384m",

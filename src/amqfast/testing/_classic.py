@@ -1,6 +1,6 @@
 """Finds and configures ActiveMQ Classic."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -22,6 +22,7 @@ from amqfast.testing._settings import Settings, Value
 
 DEFAULT_VERSION = "6.3.3"
 HOME_VARIABLE = "ACTIVEMQ_HOME"
+MODULE = "org.apache.activemq:activemq"
 
 # Lines of the log.
 STANDING_BY = r"is locked by another server|Attempting to acquire the exclusive lock"
@@ -46,15 +47,30 @@ OPTIONAL_ADVISORIES = (
     "sendAdvisoryIfNoConsumers",
 )
 RETRY_MILLISECONDS = 200
+# Logins need only its classes for a user and a group, which suit every release.
+PRINCIPALS = f"{MODULE}-jaas:5.19.1"
 CONNECTION_POOL = "org.apache.commons:commons-dbcp2:2.13.0"
 
 
-def modules(version: str, extras: Sequence[str] = ()) -> list[Path]:
+def modules(version: str) -> list[Path]:
     """The jars of a broker, which include Apache's client."""
-    names = ("spring", "kahadb-store", *extras)
-    coordinates = [f"org.apache.activemq:activemq-{name}:{version}" for name in names]
+    coordinates = [f"{MODULE}-{name}:{version}" for name in ("spring", "kahadb-store")]
     coordinates += ["org.springframework:spring-context:MANAGED", SIMPLE_LOGGER]
-    return jars("-".join(["activemq", version, *extras]), coordinates)
+    return jars(f"activemq-{version}", coordinates)
+
+
+def _optional_modules(settings: Settings, version: str) -> Iterator[Path]:
+    if settings.users:
+        yield from jars("activemq-jaas", [PRINCIPALS], transitive=False)
+    wanted = {
+        "jdbc-store": settings.store,
+        "stomp": "stomp" in settings.protocols,
+        "amqp": "amqp" in settings.protocols,
+    }
+    for name in filter(wanted.get, wanted):
+        # Only AMQP needs anything that the broker has not brought already.
+        coordinate = f"{MODULE}-{name}:{version}"
+        yield from jars(f"activemq-{name}-{version}", [coordinate], transitive=name == "amqp")
 
 
 def ready_pattern(settings: Settings) -> str:
@@ -79,10 +95,10 @@ def prepare(settings: Settings, site: Site) -> Program:
         class_path = installed_jars(settings.home, console, "lib/*.jar", "lib/optional/*.jar")
         main = ["org.apache.activemq.console.command.ShellCommand", "start"]
     else:
-        extras = sorted({"stomp", "amqp"}.intersection(settings.protocols))
-        extras += ["jdbc-store"] if site.database else []
+        version = settings.version or DEFAULT_VERSION
+        class_path = [*modules(version), *_optional_modules(settings, version)]
         compiler, main = from_source("StartClassic")
-        class_path = [*modules(settings.version or DEFAULT_VERSION, extras), *compiler]
+        class_path += compiler
     if site.database and site.database.url:
         class_path += jars("dbcp", [CONNECTION_POOL]) + driver_jars(product(site.database.url))
     options = console_logging(site.directory)

@@ -49,20 +49,22 @@ class Cluster:
 
     def start(self) -> Self:
         """Start the nodes, and wait until all are linked, or the standbys are standing by."""
-        master, *others = self.brokers
-        flavour = FLAVOURS[master.kind]
+        first = self.brokers[0]
+        flavour = FLAVOURS[first.kind]
         if self._shared_store:
-            master.start()
-            for standby in others:
-                standby.store = master.store
-                standby.start(wait=False)._wait_for(flavour.STANDING_BY)
+            if not any(broker.pid for broker in self.brokers):
+                first.start()
+            for standby in self.brokers:
+                if standby.pid is None:
+                    standby.store = first.store
+                    standby.start(wait=False)._wait_for(flavour.STANDING_BY)
             return self
         for broker in self.brokers:
             broker.start(wait=False)
         for broker in self.brokers:
             broker.wait_ready()
         for broker in self.brokers:
-            broker._wait_for(flavour.PEER_LINKED, times=len(others))
+            broker._wait_for(flavour.PEER_LINKED, times=len(broker.peers))
         return self
 
     def stop(self) -> None:

@@ -103,7 +103,7 @@ class Server:
             return log.read().decode(errors="replace")
 
     def _failure(self, what: str) -> BrokerUnavailable:
-        # Stack frames would push the cause out of sight.
+        # Stack frames and repeats would push the cause out of sight.
         lines = [line[:500] for line in self._output().splitlines() if not line.startswith("\t")]
-        tail = "\n".join(lines[-TAIL_LINES:])
+        tail = "\n".join(list(dict.fromkeys(lines))[-TAIL_LINES:])
         return BrokerUnavailable(f"{self._title} {what}. The end of its log:\n{tail}")
