@@ -3,8 +3,13 @@
 A plain `int` travels as a Java int if it fits, else as a long, and a `float` as a double.
 """
 
+from __future__ import annotations
+
 from operator import index
-from typing import ClassVar, Self, SupportsFloat, SupportsIndex
+
+TYPE_CHECKING = False  # importing `typing` takes longer than loading the whole codec
+if TYPE_CHECKING:
+    from typing import ClassVar, Self, SupportsFloat, SupportsIndex
 
 __all__ = ["Blob", "Byte", "Char", "Float", "Int", "Long", "Serialized", "Short"]
 

@@ -67,7 +67,9 @@ if __name__ == "__main__":
     if sys.platform == "linux":  # the only one that enforces a cap on address space
         import resource
 
-        resource.setrlimit(resource.RLIMIT_AS, (512 * MEGABYTE, 512 * MEGABYTE))
+        pages = int(Path("/proc/self/statm").read_text().split()[0])
+        cap = pages * resource.getpagesize() + 450 * MEGABYTE
+        resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
     assert unfinished_frame() <= 16 * MEGABYTE
     for name, (attempt, words) in CASES.items():
