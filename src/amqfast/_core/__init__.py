@@ -1,0 +1,1 @@
+"""The protocol without I/O: state, operations, failover and timers."""

@@ -1,0 +1,3 @@
+from amqfast.destinations import Destination
+
+def send_destination(value: Destination | str) -> Destination: ...

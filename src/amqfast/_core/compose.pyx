@@ -1,0 +1,176 @@
+"""From a body and the options of `send` to a frame that lacks only its id."""
+
+from libc.stdint cimport int64_t
+
+from amqfast._wire.bodies cimport encode_properties, nests, set_body
+from amqfast._wire.message cimport Message
+from amqfast._wire.structures cimport MessageFrame
+
+from amqfast import java
+from amqfast.destinations import as_destination
+from amqfast.errors import InvalidMessage, Unsupported
+
+cdef int BLOB = 29
+cdef double LONGEST_DURATION = 1e12
+
+cdef dict SCHEDULING = {
+    "delay": "AMQ_SCHEDULED_DELAY",
+    "period": "AMQ_SCHEDULED_PERIOD",
+    "repeat": "AMQ_SCHEDULED_REPEAT",
+    "cron": "AMQ_SCHEDULED_CRON",
+}
+
+
+def send_destination(value):
+    """Java's `?consumer.` options may trail a name that is used for sending too."""
+    destination = as_destination(value)
+    if "?" in destination.name:
+        return type(destination)(destination.name.partition("?")[0])
+    return destination
+
+
+cdef MessageFrame compose(object body, dict options, double now, bint compress, bint artemis):
+    cdef MessageFrame frame
+    cdef dict scheduling = None
+    cdef bint forwarded = type(body) is Message
+    properties = None
+    if forwarded:
+        frame = copy_for_forwarding(<Message>body)
+    else:
+        frame = MessageFrame.__new__(MessageFrame)
+        frame.persistent = True
+        frame.priority = 4
+        frame.timestamp = <int64_t>(now * 1000)
+
+    for name, value in options.items():
+        if name == "persistent" and value is not None:
+            frame.persistent = value
+        elif name == "properties":
+            properties = value
+        elif name == "compress" and value is not None:
+            compress = value
+        elif name in SCHEDULING:
+            if value is not None:
+                scheduling = scheduling or {}
+                scheduling[SCHEDULING[name]] = schedule_value(name, value, artemis)
+        else:
+            set_header(frame, name, value, now)
+
+    if not forwarded:
+        set_body(frame, body, compress)
+    elif "compress" in options and compress != frame.compressed:
+        set_body(frame, body.typed_body, compress)
+    if properties is not None or scheduling is not None:
+        set_properties(frame, properties, scheduling, body if forwarded else None, artemis)
+    if artemis and frame.kind == BLOB:
+        raise Unsupported("Artemis doesn't take blob messages")
+    if artemis and nests(frame):
+        raise Unsupported("Artemis doesn't take a map body with a dict or a list inside")
+    return frame
+
+
+cdef MessageFrame copy_for_forwarding(Message message):
+    """Keep what the sender chose, and drop what belongs to the last journey."""
+    cdef MessageFrame frame = message.unpack()
+    frame.destination = frame.transaction_id = frame.original_transaction_id = None
+    frame.target_consumer_id = frame.broker_path = frame.cluster = frame.user_id = None
+    frame.redelivery_counter = frame.arrival = frame.broker_in_time = frame.broker_out_time = 0
+    frame.received_by_df_bridge = frame.jmsx_group_first_for_consumer = False
+    return frame
+
+
+cdef int set_header(MessageFrame frame, str name, object value, double now) except -1:
+    if name not in HEADERS:
+        raise TypeError(f"send() got an unexpected keyword argument {name!r}")
+    if value is None:
+        return 0
+    if name == "destination":
+        frame.destination = send_destination(value)
+    elif name == "reply_to":
+        frame.reply_to = send_destination(value)
+    elif name == "correlation_id":
+        frame.correlation_id = text(name, value)
+    elif name == "type":
+        frame.type = text(name, value)
+    elif name == "group":
+        frame.group_id = text(name, value)
+    elif name == "group_sequence":
+        frame.group_sequence = whole_number(name, value, -2**31, 2**31 - 1)
+    elif name == "priority":
+        frame.priority = whole_number(name, value, 0, 9)
+    elif name == "ttl":
+        duration = milliseconds(name, value)
+        frame.expiration = <int64_t>(now * 1000) + duration if duration else 0
+    elif name == "expiration":
+        frame.expiration = instant(name, value)
+    elif name == "timestamp":
+        frame.timestamp = instant(name, value)
+    elif name == "original_destination":
+        frame.original_destination = as_destination(value)
+    return 0
+
+
+cdef frozenset HEADERS = frozenset({
+    "destination", "reply_to", "correlation_id", "type", "group", "group_sequence", "priority",
+    "ttl", "expiration", "timestamp", "original_destination", "persistent", "compress", "timeout",
+})
+
+
+cdef int set_properties(
+    MessageFrame frame, object given, dict scheduling, Message forwarded, bint artemis
+) except -1:
+    if given is None:
+        given = {}
+    elif type(given) is not dict and not hasattr(given, "keys"):
+        raise InvalidMessage(f"properties must be a mapping, not {type(given).__name__}")
+    if artemis:
+        for name, value in given.items():
+            if not (value is None or isinstance(value, (str, int, float))):
+                raise Unsupported(
+                    f"Artemis would turn the {type(value).__name__} in property {name!r} into text"
+                )
+    if forwarded is not None or scheduling or "JMSXGroupID" in given or "JMSXGroupSeq" in given:
+        given = {
+            **(forwarded.typed_properties if forwarded is not None else {}),
+            **given,
+            **(scheduling or {}),
+        }
+        # To Java these two look like properties, but they travel as headers.
+        set_header(frame, "group", given.pop("JMSXGroupID", None), 0)
+        set_header(frame, "group_sequence", given.pop("JMSXGroupSeq", None), 0)
+    frame.marshalled_properties = encode_properties(given)
+    return 0
+
+
+cdef object schedule_value(str name, object value, bint artemis):
+    if artemis and name != "delay":
+        raise Unsupported(f"Artemis can delay a message, but it ignores {name}")
+    if name == "cron":
+        return text(name, value)
+    if name == "repeat":
+        return java.Int(whole_number(name, value, -1, 2**31 - 1))
+    return java.Long(milliseconds(name, value))
+
+
+cdef str text(str name, object value):
+    if not isinstance(value, str):
+        raise InvalidMessage(f"{name} must be a str, not {type(value).__name__}")
+    return str.__str__(value)
+
+
+cdef object whole_number(str name, object value, object low, object high):
+    if not isinstance(value, int) or not low <= value <= high:
+        raise InvalidMessage(f"{name} must be a whole number from {low} to {high}, not {value!r}")
+    return value
+
+
+cdef object milliseconds(str name, object seconds):
+    if not isinstance(seconds, (int, float)) or not 0 <= seconds <= LONGEST_DURATION:
+        raise InvalidMessage(f"{name} must be a number of seconds, zero or more, not {seconds!r}")
+    return max(1, round(seconds * 1000)) if seconds else 0
+
+
+cdef object instant(str name, object moment):
+    if getattr(moment, "tzinfo", None) is None:
+        raise InvalidMessage(f"{name} must be a datetime with a time zone, not {moment!r}")
+    return round(moment.timestamp() * 1000)

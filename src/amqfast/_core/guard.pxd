@@ -1,0 +1,13 @@
+cimport cython
+from cpython.pythread cimport PyThread_type_lock
+
+
+@cython.final
+cdef class Guard:
+    cdef PyThread_type_lock gate
+    cdef unsigned long owner
+    cdef int depth
+    cdef int contenders
+
+    cdef void acquire(self) noexcept
+    cdef void release(self) noexcept

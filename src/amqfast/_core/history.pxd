@@ -1,0 +1,15 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+
+@cython.final
+cdef class History:
+    cdef uint64_t *recent
+    cdef uint64_t recorded
+    cdef bint armed
+    cdef set finished
+    cdef dict unfinished
+
+    cdef void record(self, uint64_t key) noexcept
+    cdef int note_finished(self, uint64_t key) except -1
+    cdef int note_unfinished(self, uint64_t key, int failures) except -1

@@ -1,0 +1,6 @@
+from typing import final
+
+@final
+class History:
+    def arm(self) -> None: ...
+    def disarm(self) -> None: ...

@@ -1,0 +1,378 @@
+"""The program's side of a consumer: handing messages out, and settling them."""
+
+cimport cython
+from cpython.time cimport time
+from libc.math cimport ceil
+from libc.stdint cimport int64_t, uint64_t
+
+from amqfast._core.hub cimport Hub
+from amqfast._core.ring cimport Ring
+from amqfast._core.sink cimport CONSUMED, DELIVERED, EXPIRED, POISON, AckType, Sink
+from amqfast._wire.message cimport Message
+from amqfast._wire.structures cimport (
+    ConsumerControl,
+    ConsumerInfo,
+    JavaException,
+    MessageAck,
+    MessagePull,
+)
+
+from amqfast.errors import Closed
+
+
+cdef enum Stage:
+    UNSEEN = 0
+    HELD
+    RETRYING
+    COMMITTING
+    SETTLED
+
+# Pulls are short, so that a reader that has gone away doesn't keep a claim on the next message.
+cdef double LONGEST_PULL = 1.0
+cdef double PULL_GRACE = 2.0
+
+
+@cython.final
+cdef class Tickets:
+    """Numbers the messages of one session in the order in which the program got them."""
+
+    cdef int64_t issued
+
+
+@cython.final
+cdef class Inbox(Sink):
+    """`consumer` takes the rare decisions: cumulative acks, and what follows a failure.
+
+    A message that the program has seen and not settled is in `in_hand` until the next request for
+    one, and from then on in `unsettled`.
+    """
+
+    cdef object consumer
+    cdef Tickets tickets
+    cdef Ring in_hand
+    cdef dict unsettled
+    cdef Message newest_seen
+    cdef bint automatic, individual, check_expiry, stored, many_destinations
+    cdef bint browse_over, pulling, pull_answered
+    cdef double pull_deadline
+    cdef uint64_t salt
+
+    def __init__(self, Hub hub, ConsumerInfo info, consumer, Tickets tickets, mode, check_expiry):
+        Sink.__init__(self, hub, info)
+        self.consumer = consumer
+        self.tickets = tickets
+        self.in_hand = Ring()
+        self.unsettled = {}
+        self.automatic = mode == "auto"
+        self.individual = mode == "individual"
+        self.check_expiry = check_expiry and not info.browser
+        destination = info.destination
+        self.stored = not (info.browser or destination.is_temporary) and (
+            info.subscription_name is not None or not destination.is_topic
+        )
+        self.many_destinations = any(mark in destination.name for mark in "*>,")
+        self.salt = <int64_t>hash(
+            info.subscription_name or (None if self.many_destinations else destination)
+        )
+
+    cdef uint64_t key(self, Message message) except? 0:
+        """One id may be in several queues and subscriptions, each a delivery of its own."""
+        cdef uint64_t key = message.fingerprint() ^ self.salt
+        return key + <int64_t>hash(message.destination) if self.many_destinations else key
+
+    # From the broker
+
+    cdef int deliver(self, Message message) except -1:
+        message.position = self.arrived
+        self.arrived += 1
+        self.pulling = False
+        return self.put(message)
+
+    def exhausted(self):
+        if self.info.browser:
+            self.browse_over = True
+        elif self.pulling:
+            self.pulling = False
+            self.pull_answered = True
+            if self.hub.artemis:
+                # Artemis keeps the credit of an empty pull, and would send a message unasked.
+                self.hub.emit(ConsumerControl(
+                    consumer_id=self.info.consumer_id, destination=self.info.destination, prefetch=0
+                ))
+        self.fire()
+
+    def link_lost(self):
+        """The broker sends stored messages again. All others exist only here, so they stay."""
+        cdef Message message
+        self.stow()
+        Sink.link_lost(self)
+        self.pulling = False
+        self.newest_seen = None
+        if self.stored:
+            self.ready.clear()
+            self.paused = False
+            for message in self.unsettled.values():
+                self.hub.history.note_unfinished(self.key(message), message.failures)
+            self.unsettled = {
+                position: message
+                for position, message in self.unsettled.items()
+                if message.stage == HELD
+            }
+
+    # To the program
+
+    cpdef bint is_ready(self) except -1:
+        if self.stopped or self.browse_over:
+            return True
+        if self.paused:
+            return False
+        return self.ready.size > 0 or (
+            self.info.prefetch_size == 0 and self.hub.online and not self.pulling
+        )
+
+    cdef object hand_out(self):
+        cdef Message message
+        while self.ready.size and not self.paused:
+            message = <Message>self.ready.pop()
+            if message.stage == SETTLED:
+                continue
+            if self.check_expiry and message.expires_at and message.expires_at < time() * 1000:
+                self.dispose(message, EXPIRED, None)
+                continue
+            if message.stage == UNSEEN:
+                if self.hub.history.armed and self.stored and self.is_finished_repeat(message):
+                    self.consume(message)
+                    continue
+                self.newest_seen = message
+            self.tickets.issued += 1
+            message.ticket = self.tickets.issued
+            message.stage = HELD
+            if not self.info.browser:
+                message.owner = self
+            self.in_hand.push(message)
+            self.pull_answered = False
+            return message
+        if self.browse_over:
+            self.consumer.finish_browsing()
+        return None
+
+    cdef bint is_finished_repeat(self, Message message) except -1:
+        key = self.key(message)
+        failures = self.hub.history.unfinished.pop(key, None)
+        if failures is not None:
+            message.failures = failures
+            message.redeliveries = max(message.redeliveries, failures, 1)
+        return key in self.hub.history.finished
+
+    cdef int finish_previous(self) except -1:
+        cdef Message message
+        if self.stopped:
+            return 0
+        if not self.automatic:
+            self.stow()
+            return self.widen(self.ack_threshold)
+        if self.unsettled:
+            self.settle_all(self.held())
+        while self.in_hand.size:
+            message = <Message>self.in_hand.pop()
+            if message.stage == HELD:
+                self.settle(message)
+        return 0
+
+    cdef int stow(self) except -1:
+        cdef Message message
+        while self.in_hand.size:
+            message = <Message>self.in_hand.pop()
+            if message.stage != SETTLED:
+                self.unsettled[message.position] = message
+        return 0
+
+    cdef int widen(self, Py_ssize_t least) except -1:
+        """Keep the messages that the program holds from using up the prefetch."""
+        cdef Message newest = self.newest_seen
+        cdef Message message
+        if len(self.unsettled) - self.extension < least or self.info.prefetch_size == 0:
+            return 0
+        self.write_acks()
+        if newest is None or newest.stage == SETTLED or newest.stage == COMMITTING:
+            # The broker wants the id of a message that it still holds for us.
+            for message in reversed(self.unsettled.values()):
+                if not self.is_stale(message) and message.stage != COMMITTING:
+                    newest = message
+                    break
+            else:
+                return 0
+        cdef Py_ssize_t count = len(self.unsettled) - self.extension
+        self.extension += count
+        self.hub.emit(self.ack_for(DELIVERED, newest, newest, count))
+        return self.hub.stir(True)
+
+    cdef double before_waiting(self, double seconds_left) except? -1:
+        if self.paused:
+            return seconds_left
+        if not self.hub.streaming:
+            # The broker may have set a smaller prefetch without saying so.
+            self.write_acks()
+            self.widen(1)
+        if self.info.prefetch_size or not self.hub.online or self.ready.size:
+            return seconds_left
+        if seconds_left <= 0 and self.pull_answered:
+            self.pull_answered = False
+            return seconds_left
+        if not self.pulling:
+            self.pull(min(seconds_left, LONGEST_PULL))
+        # The broker ends a pull, so that no message arrives with nobody left to take it.
+        return max(seconds_left, self.pull_deadline - time())
+
+    cdef int pull(self, double seconds) except -1:
+        self.write_acks()
+        self.pulling = True
+        self.pull_answered = False
+        self.pull_deadline = time() + max(seconds, 0) + PULL_GRACE
+        return self.hub.emit(MessagePull(
+            consumer_id=self.info.consumer_id,
+            destination=self.info.destination,
+            timeout=<int64_t>ceil(seconds * 1000) if seconds > 0 else -1,
+        ))
+
+    # Settling
+
+    cdef int release(self, Message message) except -1:
+        message.stage = SETTLED
+        message.owner = None
+        if message is self.newest_seen:
+            self.newest_seen = None
+        if self.unsettled:
+            self.unsettled.pop(message.position, None)
+        return 0
+
+    cdef int settle(self, Message message) except -1:
+        self.release(message)
+        if self.is_stale(message):
+            return self.hub.history.note_finished(self.key(message)) if self.stored else 0
+        if self.stored:
+            self.hub.history.record(self.key(message))
+        return self.consume(message)
+
+    cdef int dispose(self, Message message, AckType kind, JavaException cause) except -1:
+        cdef MessageAck ack
+        self.release(message)
+        if not self.is_stale(message):
+            ack = self.ack_for(kind, message, message, 1)
+            ack.poison_cause = cause
+            self.hub.emit(ack)
+            self.narrow(1)
+            self.hub.stir(kind == POISON or self.ready.size == 0)
+        return 0
+
+    def held(self, Message up_to=None):
+        """What the program has and hasn't settled, in the broker's order."""
+        cdef Message message
+        self.stow()
+        found = []
+        for position in sorted(self.unsettled):
+            message = self.unsettled[position]
+            if message.stage == HELD and (up_to is None or message.ticket <= up_to.ticket):
+                found.append(message)
+        return found
+
+    def settle_all(self, list messages):
+        for message in messages:
+            self.settle(message)
+
+    def acknowledge(self, Message message):
+        with self.guard:
+            if not self.may_settle(message):
+                return
+            if self.automatic or self.individual:
+                self.settle(message)
+            else:
+                self.consumer.acknowledge_up_to(message)
+
+    def reject(self, Message message, cause, redeliver):
+        with self.guard:
+            if self.may_settle(message):
+                self.consumer.failed([message], cause or "rejected", redeliver)
+
+    cdef bint may_settle(self, Message message) except -1:
+        if message.stage == HELD and self.consumer is None:
+            raise Closed("the consumer is closed, and the broker has taken the message back")
+        return message.stage == HELD
+
+    def is_held(self, Message message):
+        return message.stage == HELD
+
+    def count_failure(self, Message message):
+        """Take a message back from the program, and give the number of its failures."""
+        self.stow()
+        message.stage = RETRYING
+        message.failures += 1
+        return message.failures
+
+    def retry(self, list messages):
+        """Put messages at the front again, unless the broker is going to resend them."""
+        cdef Message message
+        for message in reversed(messages):
+            message.stage = RETRYING
+            if self.stored and self.is_stale(message):
+                self.unsettled.pop(message.position, None)
+                self.hub.history.note_unfinished(self.key(message), message.failures)
+            elif not self.stopped:
+                self.hub.redelivered += 1
+                self.ready.push_front(self.next_delivery(message))
+        self.fire()
+
+    cdef Message next_delivery(self, Message message):
+        """The program may still hold the earlier delivery, which must not change."""
+        cdef Message again = Message.__new__(Message)
+        again.frame, again.code = message.frame, message.code
+        again.start, again.index = message.start, message.index
+        again.dispatch_destination = message.dispatch_destination
+        again.expires_at = message.expires_at
+        again.redeliveries = message.redeliveries + 1
+        again.failures, again.position = message.failures, message.position
+        again.stage = RETRYING
+        self.release(message)
+        self.unsettled[again.position] = again
+        return again
+
+    def dead_letter(self, Message message, JavaException cause):
+        if self.stored and self.is_stale(message):
+            self.retry([message])
+        else:
+            self.hub.dead_lettered += 1
+            self.dispose(message, POISON, cause)
+
+    def enlist(self, list messages, transaction_id):
+        """Acknowledge messages inside a transaction that is about to be committed."""
+        cdef Message message
+        cdef MessageAck ack
+        cdef Py_ssize_t start = 0, end
+        self.write_acks()
+        for message in messages:
+            message.stage = COMMITTING
+        live = [message for message in messages if not self.is_stale(message)]
+        for end in range(1, len(live) + 1):
+            if end == len(live) or (
+                (<Message>live[end]).position != (<Message>live[end - 1]).position + 1
+            ):
+                ack = self.ack_for(CONSUMED, live[start], live[end - 1], end - start)
+                ack.transaction_id = transaction_id
+                self.hub.emit(ack)
+                start = end
+
+    def committed(self, list messages):
+        for message in messages:
+            self.release(message)
+        self.narrow(len(messages))
+
+    def leave(self):
+        cdef Message message, last = None
+        self.stow()
+        self.write_acks()
+        for message in self.unsettled.values():
+            if not self.is_stale(message) and (last is None or message.position > last.position):
+                last = message
+        self.unsettled = {}
+        self.consumer = self.newest_seen = None
+        return -1 if last is None else last.wire_id().broker_sequence_id

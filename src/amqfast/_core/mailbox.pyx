@@ -1,0 +1,141 @@
+"""What the fronts wait on: signals, and mailboxes of messages or events."""
+
+cimport cython
+
+from amqfast._core.guard cimport Guard
+from amqfast._core.ring cimport Ring
+
+from types import GenericAlias
+
+from amqfast.errors import Closed
+
+
+cdef class Signal:
+    """Something that becomes ready. Each of `waiters` is called once, under the guard."""
+
+    def __cinit__(self):
+        self.waiters = []
+
+    @classmethod
+    def __class_getitem__(cls, item):
+        return GenericAlias(cls, item)
+
+    cpdef bint is_ready(self) except -1:
+        return False
+
+    cpdef int fire(self) except -1:
+        waiters, self.waiters = self.waiters, []
+        for waiter in waiters:
+            waiter()
+        return 0
+
+    def forget(self, waiter):
+        if waiter in self.waiters:
+            self.waiters.remove(waiter)
+
+
+cdef class Mailbox(Signal):
+    """Items on their way to the program. Subclasses add acknowledgement."""
+
+    def __init__(self, Guard guard not None):
+        self.guard = guard
+        self.ready = Ring()
+
+    @property
+    def backlog(self):
+        return self.ready.size
+
+    cpdef bint is_ready(self) except -1:
+        return self.stopped or (self.ready.size > 0 and not self.paused)
+
+    cpdef int put(self, object item) except -1:
+        if not self.stopped:
+            self.ready.push(item)
+            if self.waiters and not self.paused:
+                self.fire()
+        return 0
+
+    def stop(self, error=None):
+        """Hand out nothing more. Readers get `error`; without one, their loops end."""
+        if not self.stopped:
+            self.stopped = True
+            self.error = error
+            self.ready.clear()
+            self.fire()
+
+    cdef int finish_previous(self) except -1:
+        """The program has come back for more, so it is done with what it had."""
+        return 0
+
+    cdef object hand_out(self):
+        return None if self.paused else self.ready.pop()
+
+    cdef double before_waiting(self, double seconds_left) except? -1:
+        """Get ready for a wait, and give the time that it needs."""
+        return seconds_left
+
+    cpdef object take(self):
+        """The next item, or None without waiting."""
+        self.guard.acquire()
+        try:
+            self.finish_previous()
+            return self.hand_out()
+        finally:
+            self.guard.release()
+
+    def take_more(self, first, Py_ssize_t limit):
+        """The batch that starts with `first`, the item just taken."""
+        cdef list batch = [first]
+        with self.guard:
+            while len(batch) < limit:
+                item = self.hand_out()
+                if item is None:
+                    break
+                batch.append(item)
+        return batch
+
+    def finish(self):
+        """Say that the program is done with what it has, without asking for more."""
+        with self.guard:
+            self.finish_previous()
+
+    def patience(self, double seconds_left):
+        """After an empty `take`: how long to wait. Not above zero once the time is up."""
+        with self.guard:
+            if self.stopped:
+                raise self.error or Closed("the consumer is closed")
+            return self.before_waiting(seconds_left)
+
+    def drain(self, Py_ssize_t limit):
+        """An iterator over up to `limit` items that need no wait."""
+        return Items(self, None, limit)
+
+    def iterate(self, wait):
+        """An iterator that calls `wait` for the next item whenever there is none."""
+        return Items(self, wait, -1)
+
+
+@cython.final
+cdef class Items:
+    cdef Mailbox mailbox
+    cdef object wait
+    cdef Py_ssize_t left
+
+    def __cinit__(self, Mailbox mailbox not None, wait, Py_ssize_t limit):
+        self.mailbox = mailbox
+        self.wait = wait
+        self.left = limit
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        if self.left == 0:
+            raise StopIteration
+        self.left -= 1
+        item = self.mailbox.take()
+        if item is None and self.wait is not None:
+            item = self.wait()
+        if item is None:
+            raise StopIteration
+        return item

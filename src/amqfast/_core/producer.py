@@ -1,0 +1,214 @@
+"""The sends that wait: for room, for the broker's store, or for a batch's commit."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from amqfast._core import log, transaction
+from amqfast._core.operations import Operation, fired
+from amqfast._core.outbox import Outbox
+from amqfast._core.scope import Scope
+from amqfast._wire.message import Message
+from amqfast._wire.structures import MessageFrame, ProducerId, ProducerInfo
+from amqfast.destinations import Destination
+from amqfast.errors import (
+    BrokerError,
+    ConnectionLost,
+    Error,
+    InvalidDestination,
+    InvalidMessage,
+    OutcomeUnknown,
+    SendTimeout,
+    Timeout,
+)
+
+if TYPE_CHECKING:
+    from amqfast._core.session import Session
+
+_WINDOW = 1 << 20
+
+
+class Producer(Scope):
+    noun = "producer"
+
+    def __init__(
+        self, session: "Session", destination: Destination | None, *, replies: bool = False
+    ) -> None:
+        engine = session.engine
+        super().__init__(engine, session)
+        self.destination = destination
+        self._transaction = session.transaction
+        self._replies = replies
+        self._info = ProducerInfo(
+            producer_id=ProducerId(engine.settings.connection_id, session.number, next(engine.numbers)),
+            destination=destination,
+        )
+        target = engine.settings.target
+        window = target.producer_window or _WINDOW
+        self.outbox = Outbox(engine.hub, self._info, self, self._transaction, window, target)
+        self._newest_stored = 0
+        if destination is None:
+            # Nothing about it can be refused, so nobody need wait.
+            engine.resources[self] = None
+            self.restore()
+
+    async def open(self) -> None:
+        if self.destination is None:
+            return
+        question = self.engine.ask(self._info)
+        try:
+            await question
+        except Error as error:
+            if question.written and not isinstance(error, BrokerError):
+                Operation(self.say_farewell(self._info.producer_id))
+            self.detach()
+            raise
+        self.engine.resources[self] = None
+
+    def timeout(self, options: Mapping[str, Any]) -> float:
+        given: float | None = options.get("timeout")
+        return self.engine.settings.send_timeout if given is None else given
+
+    async def send(self, frame: MessageFrame) -> str:
+        await self.room()
+        if not self.outbox.needs_answer(frame):
+            return self.outbox.buffer(frame)
+        message_id = self.outbox.number(frame)
+        question = self.engine.ask(frame)
+        self.engine.hub.sent += 1
+        try:
+            await question
+        except Timeout as error:
+            raise _send_timeout(error, question.written) from None
+        sequence = _sequence(frame)
+        if question.repeated and sequence < self._newest_stored and not self.engine.hub.artemis:
+            # Classic takes a repeat for stored if it has stored a later message of this producer.
+            raise OutcomeUnknown(
+                f"the link was lost while {frame.destination} was full: the message may be missing"
+            )
+        self._newest_stored = max(self._newest_stored, sequence)
+        return message_id
+
+    def prepare_batch(self, bodies: Iterable[object], options: Mapping[str, Any]) -> list[MessageFrame]:
+        """Runs the program's iterator, so it is called without the guard."""
+        if isinstance(bodies, str | bytes | bytearray | memoryview | Mapping | Message):
+            raise TypeError(f"send_many takes many bodies, not one {type(bodies).__name__}")
+        return [self.outbox.prepare(body, options) for body in bodies]
+
+    async def send_many(self, frames: list[MessageFrame]) -> list[str]:
+        await self.room()
+        if self._transaction is not None:
+            try:
+                return [self.outbox.buffer(frame) for frame in frames]
+            except InvalidMessage as error:
+                self._transaction.doom(f"a batch was sent only in part: {error}")
+                raise
+        ids: list[str] = []
+        written = False
+        try:
+            while frames:
+                await self.engine.online()
+                ids = ids or [self.outbox.number(frame) for frame in frames]
+                repeated, written = written, True
+                if await self._commit_batch(frames, repeated):
+                    break
+        except Timeout as error:
+            raise _send_timeout(error, written) from None
+        return ids
+
+    async def _commit_batch(self, frames: list[MessageFrame], repeated: bool) -> bool:
+        """False if the batch must be sent again. The broker knows it by its ids."""
+        engine = self.engine
+        transaction_id = transaction.begin(engine)
+        try:
+            self.outbox.write_batch(frames, transaction_id, repeated)
+            await engine.ask(transaction.step(engine, transaction_id, transaction.COMMIT), "fail")
+        except (InvalidMessage, BrokerError) as error:
+            engine.ask(transaction.step(engine, transaction_id, transaction.ROLLBACK), "done")
+            if not (repeated and "uplicate message" in str(error)):  # Artemis's "I have it"
+                raise
+        except ConnectionLost:
+            recognised = engine.hub.artemis or all(frame.persistent for frame in frames)
+            if engine.ended.done or not recognised or _sequence(frames[0]) < self._newest_stored:
+                raise OutcomeUnknown(
+                    f"all of the batch arrived, or none of it: {engine.last_error}"
+                ) from None
+            return False
+        self._newest_stored = max(self._newest_stored, _sequence(frames[-1]))
+        return True
+
+    async def room(self) -> None:
+        outbox = self.outbox
+        outbox.check()
+        try:
+            while not outbox.has_room():
+                await fired(outbox if outbox.buffered else self.engine.progress)
+                outbox.check()
+        except Timeout as error:
+            raise _send_timeout(error, False) from None
+
+    async def flush(self) -> None:
+        self.outbox.check()
+        await self._drain()
+
+    async def _drain(self) -> None:
+        self.engine.hub.end_stream()
+        while self.outbox.buffered:
+            await fired(self.outbox)
+        failure, self.outbox.failure = self.outbox.failure, None
+        if failure is not None:
+            raise failure
+
+    def refused(self, frame: MessageFrame, error: Error) -> None:
+        """A buffered send has failed. The program hears of it at its next call."""
+        if self.outbox.failure is not None or (self._replies and is_gone(frame, error)):
+            return
+        if self.engine.ended.done:
+            error = ConnectionLost(
+                f"{self.outbox.buffered + 1} buffered messages may not have arrived:"
+                f" {self.engine.last_error or 'the broker did not confirm them before the close'}"
+            )
+        else:
+            error.add_note(f"It refused an earlier, buffered send: {frame.message_id}.")
+        self.outbox.failure = error
+        if not self.engine.forked:
+            log.error("sending to %s failed: %s", frame.destination, error)
+
+    def unconfirmed(self) -> int:
+        return self.outbox.buffered
+
+    async def wind_down(self) -> None:
+        self.outbox.closed = self.outbox.closed or True
+        try:
+            await self._drain()
+        finally:
+            self.engine.resources.pop(self, None)
+            await self.say_farewell(self._info.producer_id)
+
+    def restore(self) -> None:
+        # Another client's temporary destination may be back later, or never. Without a
+        # destination the producer can't be refused, and each send gets its own answer.
+        if self.destination is not None and self.destination.is_temporary:
+            self._info.destination = None
+        self.engine.hub.emit(self._info)
+
+    def link_lost(self) -> None:
+        pass
+
+    def end(self, error: Error | None) -> None:
+        self.outbox.closed = error or True
+
+
+def is_gone(frame: MessageFrame, error: Error) -> bool:
+    """Whether a reply was refused only because whoever asked has left."""
+    temporary = frame.destination is not None and frame.destination.is_temporary
+    return temporary and isinstance(error, InvalidDestination)
+
+
+def _sequence(frame: MessageFrame) -> int:
+    assert frame.message_id is not None
+    return frame.message_id.producer_sequence_id
+
+
+def _send_timeout(cause: Timeout, written: bool) -> SendTimeout:
+    fate = "it may have been sent" if written else "it was not sent, and will not be"
+    return SendTimeout(f"a send timed out, and {fate}: {cause}", written)

@@ -1,0 +1,87 @@
+"""The arguments of `connect`, the environment and the URL, merged."""
+
+import os
+import time
+from collections.abc import Callable
+from enum import StrEnum
+from typing import TYPE_CHECKING, NamedTuple
+
+from amqfast import url as urls
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+DEFAULT_URL = "tcp://localhost:61616"
+# How long a call waits for the broker unless it is told otherwise: long enough to notice a dead
+# link and replace it.
+OPERATION_TIMEOUT = 60.0
+
+
+class State(StrEnum):
+    """Where a connection stands. `FAILED` and `CLOSED` are final."""
+
+    CONNECTING = "connecting"
+    CONNECTED = "connected"
+    RECONNECTING = "reconnecting"
+    FAILED = "failed"
+    CLOSED = "closed"
+
+
+class Stats(NamedTuple):
+    """A connection's counters."""
+
+    sent: int
+    """Messages sent."""
+    received: int
+    """Messages that arrived from the broker."""
+    repeated: int
+    """Sends that were repeated, because a link broke before they were confirmed."""
+    redelivered: int
+    """Messages handed to the program again after a failure, a rollback or `recover`."""
+    dead_lettered: int
+    """Messages given up on."""
+    reconnects: int
+    """Times the connection was restored."""
+
+
+class Settings:
+    def __init__(
+        self,
+        url: str | None = None,
+        username: str | None = None,
+        password: str | None = None,
+        client_id: str | None = None,
+        ssl: "SSLContext | None" = None,
+        timeout: float = 10,
+        inactivity_timeout: float = 30,
+        reconnect: bool = True,
+        on_state: Callable[[State], object] | None = None,
+    ) -> None:
+        if not timeout > 0:
+            raise ValueError(f"timeout must be above zero, not {timeout!r}")
+        if not inactivity_timeout >= 0:
+            raise ValueError(f"inactivity_timeout can't be {inactivity_timeout!r}")
+        environment = os.environ
+        self.target = urls.parse(environment.get("AMQFAST_URL") or DEFAULT_URL if url is None else url)
+        if ssl is not None and not all(endpoint.tls for endpoint in self.target.endpoints):
+            raise ValueError("ssl= was given, but the URL would connect without TLS: use ssl://")
+        self.username = username or self.target.username or environment.get("AMQFAST_USERNAME")
+        self.password = password or self.target.password or environment.get("AMQFAST_PASSWORD")
+        self.connection_id = _unique_id()
+        self.given_client_id = client_id or self.target.client_id
+        self.client_id = self.given_client_id or self.connection_id
+        self.ssl = ssl
+        self.timeout = timeout
+        self.inactivity_timeout = inactivity_timeout
+        self.reconnect = reconnect
+        self.on_state = on_state
+        self.send_timeout = self.target.send_timeout or OPERATION_TIMEOUT
+        self.close_timeout = self.target.close_timeout or timeout
+
+
+def _unique_id() -> str:
+    """Shaped like Java's, so that operators can tell the host and the process."""
+    from socket import gethostname
+
+    host = "".join(each if each.isalnum() else "-" for each in gethostname())
+    return f"ID:{host}-{os.getpid()}-{time.time_ns() // 1_000_000}-{os.urandom(6).hex()}:1"

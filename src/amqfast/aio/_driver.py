@@ -1,0 +1,232 @@
+"""Drives the engine from an event loop."""
+
+import asyncio
+import inspect
+import math
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from amqfast._core import log, process
+from amqfast._core.connection import Connection
+from amqfast._core.lane import TURN, Lane, Listener, current_lane
+from amqfast._core.mailbox import Mailbox, Signal
+from amqfast._core.operations import Operation, Steps
+from amqfast._core.scope import Scope, abandon
+from amqfast._core.settings import OPERATION_TIMEOUT, Settings
+from amqfast.aio._transport import Transport
+from amqfast.errors import Error
+
+T = TypeVar("T")
+
+
+class Driver:
+    def __init__(self, settings: Settings) -> None:
+        self.connection = Connection(settings)
+        self._engine = self.connection.engine
+        self._guard = self._engine.guard
+        self._engine.hub.on_output = self._on_output
+        self._loop = asyncio.get_running_loop()
+        self._thread = threading.get_ident()
+        self._transport: Transport | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._timer_due = math.inf
+        self._settle_scheduled = False
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    async def open(self) -> None:
+        process.remember(self)
+        if on_state := self._engine.settings.on_state:
+            self.listen(self.connection.state_listener(on_state))
+        await self.run(self.connection.open(), math.inf)
+        self._start_task(self._close_with_loop())
+
+    # For the public classes
+
+    async def run(self, steps: Steps[T], timeout: float = OPERATION_TIMEOUT) -> T:
+        """Start an operation and wait for its result."""
+        with self._guard:
+            operation = Operation(steps)
+            self._settle()
+        try:
+            if not operation.done and not await self.wait(operation, timeout):
+                self._enter(lambda: operation.interrupt(self._engine.overdue(timeout)))
+        except BaseException:
+            self._enter(lambda: abandon(operation))
+            raise
+        return operation.result()
+
+    async def close(self, scope: Scope, cause: BaseException | None) -> None:
+        if self._engine.forked:
+            return
+        try:
+            await self.run(scope.close(cause), math.inf)
+        finally:
+            others = self._tasks - {asyncio.current_task()}
+            if scope is self.connection and self._engine.ended.done and others:
+                await asyncio.wait(others, timeout=1.0 if cause is None else 0.1)
+
+    def defer(self, steps: Steps[None]) -> None:
+        """Start an operation soon. Safe in finalizers."""
+        if self._engine.ended.done or self._loop.is_closed():
+            steps.close()
+        else:
+            self._loop.call_soon_threadsafe(self._enter, lambda: Operation(steps))
+
+    async def receive(self, mailbox: Mailbox[T], timeout: float | None) -> T | None:
+        """Wait for an item of a mailbox that has just been found empty.
+
+        The item is taken after the last `await`, so a cancellation can't lose it.
+        """
+        deadline = math.inf if timeout is None else time.monotonic() + timeout
+        looked = False
+        while (patience := mailbox.patience(deadline - time.monotonic())) > 0 or not looked:
+            await self.wait(mailbox, patience)
+            if (item := mailbox.take()) is not None:
+                return item
+            looked = True
+        return None
+
+    def listen(self, listener: Listener) -> None:
+        with self._guard:
+            if listener.lane.add(listener):
+                self._start_task(self._run_lane(listener.lane))
+
+    async def wait(self, signal: Signal, timeout: float) -> bool:
+        """Wait until `signal` fires or the time is up, and tell whether it is ready."""
+        woken = self._loop.create_future()
+
+        def wake() -> None:
+            if threading.get_ident() != self._thread:  # `ack` and `reject` work from any thread
+                self._loop.call_soon_threadsafe(wake)
+            elif not woken.done() and not self._loop.is_closed():
+                woken.set_result(None)
+
+        with self._guard:
+            self._engine.before_waiting()
+            self._settle()
+            if signal.is_ready():
+                return True
+            signal.waiters.append(wake)
+        timer = None if timeout == math.inf else self._loop.call_later(timeout, wake)
+        try:
+            await woken
+        finally:
+            if timer is not None:
+                timer.cancel()
+            with self._guard:
+                signal.forget(wake)
+        return signal.is_ready()
+
+    # The engine
+
+    def _enter(self, call: Callable[[], object]) -> None:
+        with self._guard:
+            try:
+                call()
+            except Exception as error:
+                log.error("the connection has failed inside amqfast", cause=error)
+                self._engine.end(Error(f"the connection has failed inside amqfast: {error!r}"))
+            self._settle()
+
+    def _on_output(self) -> None:
+        on_loop = threading.get_ident() == self._thread
+        if on_loop and self._transport is not None:
+            self._transport.write()
+        if not self._settle_scheduled and not self._loop.is_closed():
+            # The rest of a burst goes out as soon as the program awaits anything.
+            self._settle_scheduled = True
+            schedule = self._loop.call_soon if on_loop else self._loop.call_soon_threadsafe
+            schedule(self._enter, self._unschedule)
+
+    def _unschedule(self) -> None:
+        self._settle_scheduled = False
+
+    def _settle(self) -> None:
+        """Bring the socket and the timer in line with the engine."""
+        engine, transport = self._engine, self._transport
+        if engine.forked or self._loop.is_closed():
+            return
+        if transport is not None:
+            transport.write()
+            if engine.progress.waiters:
+                engine.after_writing()
+                transport.write()
+            if transport.link is not engine.link:
+                transport.close()
+                transport = self._transport = None
+        if transport is None and engine.link is not None:
+            self._transport = Transport(engine, engine.link, self._enter)
+        if engine.ended.done:
+            self._set_timer(math.inf)
+            process.forget(self)
+        elif (due := engine.deadline) < self._timer_due:
+            self._set_timer(due)
+
+    def _set_timer(self, due: float) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+        self._timer, self._timer_due = None, due
+        if due < math.inf:
+            self._timer = self._loop.call_later(due - time.monotonic(), self._enter, self._tick)
+
+    def _tick(self) -> None:
+        self._timer, self._timer_due = None, math.inf
+        self._engine.tick()
+
+    # Tasks
+
+    def _start_task(self, steps: Steps[None]) -> None:
+        task = self._loop.create_task(steps, name="amqfast")
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _close_with_loop(self) -> None:
+        """`asyncio.run` cancels what is left when it ends: the last chance to flush."""
+        try:
+            await self.wait(self._engine.ended, math.inf)
+        except asyncio.CancelledError:
+            with suppress(Error):
+                await self.run(self.connection.close(process.NEVER_CLOSED), math.inf)
+            raise
+
+    async def _run_lane(self, lane: Lane) -> None:
+        current_lane.set(lane)
+        task = asyncio.current_task()
+        assert task is not None
+        while True:
+            try:
+                listener = lane.next_turn()
+            except StopIteration:
+                break
+            if listener is None:
+                await self.wait(lane, math.inf)
+                continue
+            callback = listener.callback
+            for item in listener.mailbox.drain(TURN):
+                try:
+                    result = callback(item)
+                    if result is not None and inspect.isawaitable(result):
+                        await result
+                except (Exception, asyncio.CancelledError) as error:
+                    if task.cancelling():
+                        self._enter(lane.abandon)
+                        raise
+                    with self._guard:
+                        listener.failed(item, error)
+            item = result = None
+            if lane.is_ready() or listener.mailbox.backlog:
+                await asyncio.sleep(0)
+        self._enter(self._unschedule)
+
+    # The process
+
+    def at_exit(self, cause: BaseException | None) -> None:
+        if unconfirmed := self.connection.unconfirmed():
+            log.error("the event loop stopped with %d buffered messages unconfirmed", unconfirmed)
+
+    def after_fork(self) -> None:
+        self._transport = None
+        self.connection.forked()

@@ -1,0 +1,62 @@
+"""Connecting."""
+
+import math
+from collections.abc import Callable
+from ssl import SSLContext
+
+from amqfast._core.front import ConnectionFacts, check_listener
+from amqfast._core.settings import Settings, State
+from amqfast.aio._driver import Driver
+from amqfast.aio.base import Closable, Opening, opening
+from amqfast.aio.session import Session
+from amqfast.destinations import Destination
+from amqfast.options import AckMode
+
+
+class Connection(Closable, ConnectionFacts):
+    """A connection to a broker, which restores itself. It belongs to one event loop."""
+
+    def __init__(self, driver: Driver) -> None:
+        super().__init__(driver, driver.connection)
+        self._core = driver.connection
+
+    def session(self, ack: AckMode = "auto", *, transacted: bool = False) -> Opening[Session]:
+        """A session, as in `amqfast.Connection.session`."""
+        return opening(self._driver, Session, lambda: self._core.session(ack, transacted=transacted))
+
+    async def delete(self, destination: Destination | str) -> None:
+        """Delete a destination, with the messages in it."""
+        await self._driver.run(self._core.delete(destination))
+
+    async def ping(self, timeout: float = 10) -> float:
+        """The seconds that one round trip to the broker takes."""
+        return await self._driver.run(self._core.ping(), timeout)
+
+    async def wait_closed(self) -> None:
+        """Wait while listeners work, until the connection is closed. If it fails, raise why."""
+        await self._driver.run(self._core.until_ended(), math.inf)
+
+
+def connect(
+    url: str | None = None,
+    *,
+    username: str | None = None,
+    password: str | None = None,
+    client_id: str | None = None,
+    ssl: SSLContext | None = None,
+    timeout: float = 10,
+    inactivity_timeout: float = 30,
+    reconnect: bool = True,
+    on_state: Callable[[State], object] | None = None,
+) -> Opening[Connection]:
+    """Connect as `amqfast.connect` does. `on_state` may be a coroutine function."""
+
+    async def open_it() -> Connection:
+        check_listener(on_state)
+        driver = Driver(
+            Settings(url, username, password, client_id, ssl, timeout, inactivity_timeout, reconnect, on_state)
+        )
+        await driver.open()
+        return Connection(driver)
+
+    return Opening(open_it())

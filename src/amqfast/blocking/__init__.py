@@ -1,0 +1,1 @@
+"""The blocking front. Its names are exported by `amqfast` itself."""

@@ -1,0 +1,65 @@
+"""Moves bytes between the engine and a non-blocking socket. Callers hold the guard."""
+
+import socket
+
+from amqfast._core.engine import Engine
+from amqfast._core.link import Link
+from amqfast.errors import ConnectionLost
+
+# A read of this size suggests that more is waiting.
+FULL_READ = 32 << 10
+
+
+class Transport:
+    def __init__(self, engine: Engine, link: Link, connected: socket.socket) -> None:
+        self._engine = engine
+        self._socket = connected
+        self.link = link
+        self.descriptor = connected.fileno()
+        self.unsent: bytes | memoryview | None = None
+        self.broken: Exception | None = None
+        self.flowing = False
+
+    def read(self) -> bool:
+        """Pass on what has arrived. False if nothing had."""
+        try:
+            count = self._socket.recv_into(self.link.buffer())
+        except BlockingIOError:
+            count = 0
+        except OSError as error:
+            count = 0
+            self._engine.link_down(error)
+        else:
+            if count:
+                self._engine.received(count)
+            else:
+                self._engine.link_down(None)
+        self.flowing = count >= FULL_READ
+        return count > 0
+
+    def write(self) -> None:
+        """Write what the socket takes. This may run inside the engine, so a failure is only noted."""
+        if self.broken is not None or self.link is not self._engine.link:
+            return
+        # A signal handler may raise or call in anywhere below, and leave a frame half written.
+        self.broken = _INTERRUPTED
+        try:
+            while chunk := self.unsent or self._engine.output():
+                self.unsent = chunk
+                sent = self._socket.send(chunk)
+                if sent < len(chunk):
+                    self.unsent = memoryview(chunk)[sent:]
+                    break
+                self.unsent = None
+        except BlockingIOError:
+            pass
+        except OSError as error:
+            self.broken = error
+            return
+        self.broken = None
+
+    def close(self) -> None:
+        self._socket.close()
+
+
+_INTERRUPTED = ConnectionLost("a signal interrupted a write")

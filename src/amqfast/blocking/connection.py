@@ -1,0 +1,73 @@
+"""Connecting."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from amqfast._core.front import ConnectionFacts, check_blocking_listener
+from amqfast._core.settings import Settings, State
+from amqfast.blocking._driver import Driver
+from amqfast.blocking.base import Closable
+from amqfast.blocking.session import Session
+from amqfast.destinations import Destination
+from amqfast.options import AckMode
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+
+class Connection(Closable, ConnectionFacts):
+    """A connection to a broker, which restores itself. Threads may share it."""
+
+    def __init__(self, driver: Driver) -> None:
+        super().__init__(driver, driver.connection)
+        self._core = driver.connection
+
+    def session(self, ack: AckMode = "auto", *, transacted: bool = False) -> Session:
+        """A session. `ack` says when its messages are acknowledged, unless it is transacted.
+
+        `"auto"`: when the program is done with each. `"client"`: `message.ack()` covers that message
+        and all that the session handed out before it. `"individual"`: it covers that one alone.
+        """
+        core = self._driver.run(self._core.session(ack, transacted=transacted))
+        return Session(self._driver, core)
+
+    def delete(self, destination: Destination | str) -> None:
+        """Delete a destination, with the messages in it."""
+        self._driver.run(self._core.delete(destination))
+
+    def ping(self, timeout: float = 10) -> float:
+        """The seconds that one round trip to the broker takes."""
+        return self._driver.run(self._core.ping(), timeout)
+
+    def wait_closed(self) -> None:
+        """Block while listeners work, until the connection is closed. If it fails, raise why."""
+        self._driver.run(self._core.until_ended(), math.inf)
+
+
+def connect(
+    url: str | None = None,
+    *,
+    username: str | None = None,
+    password: str | None = None,
+    client_id: str | None = None,
+    ssl: "SSLContext | None" = None,
+    timeout: float = 10,
+    inactivity_timeout: float = 30,
+    reconnect: bool = True,
+    on_state: Callable[[State], object] | None = None,
+) -> Connection:
+    """Connect to a broker, or raise `ConnectError` within `timeout` seconds.
+
+    `url`, `username` and `password` default to `AMQFAST_URL` (or else `tcp://localhost:61616`),
+    `AMQFAST_USERNAME` and `AMQFAST_PASSWORD`. `client_id` is needed for durable subscriptions.
+    `ssl` replaces the default TLS context, which verifies the chain and the host name. A link that
+    is silent for `inactivity_timeout` seconds counts as broken, and is replaced unless `reconnect`
+    is false. `on_state` is called with each new `State`, on a thread of its own.
+    """
+    check_blocking_listener(on_state)
+    driver = Driver(
+        Settings(url, username, password, client_id, ssl, timeout, inactivity_timeout, reconnect, on_state)
+    )
+    driver.open()
+    return Connection(driver)
