@@ -6,10 +6,13 @@ broker starts its own.
 
 import re
 import uuid
+from contextlib import ExitStack, suppress
 
 import pytest
 
+import amqfast
 from amqfast.testing import Broker
+from tests.support.fronts import LoopThread
 
 
 @pytest.fixture(scope="session")
@@ -46,3 +49,32 @@ def broker(request):
 def name(request):
     """A destination name that no other test uses."""
     return f"{re.sub(r'[^A-Za-z0-9]+', '_', request.node.name)[:40]}_{uuid.uuid4().hex[:8]}"
+
+
+@pytest.fixture(params=["blocking", "aio"])
+def connect(request):
+    """`amqfast.connect` on each front in turn. What the test leaves open is closed."""
+    with ExitStack() as stack:
+        open_connection, unhandled = amqfast.connect, []
+        if request.param == "aio":
+            loop = LoopThread()
+            stack.callback(loop.close)
+            open_connection, unhandled = loop.connect, loop.unhandled
+
+        def close(connection):
+            with suppress(amqfast.Error):
+                connection.close()
+
+        def connect(url, **options):
+            connection = open_connection(getattr(url, "url", url), **options)
+            stack.callback(close, connection)
+            return connection
+
+        yield connect
+    assert not unhandled
+
+
+@pytest.fixture
+def conn(connect, broker):
+    """A connection on each front to each shared broker."""
+    return connect(broker)

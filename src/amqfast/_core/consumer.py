@@ -112,7 +112,9 @@ class Consumer(Reading[Message]):
         self.inbox.fire()
 
     def _dead_letter(self, message: Message, cause: object, failures: int) -> None:
-        text = f"{type(cause).__name__}: {cause}" if isinstance(cause, BaseException) else str(cause)
+        text = (
+            f"{type(cause).__name__}: {cause}" if isinstance(cause, BaseException) else str(cause)
+        )
         log.warning(
             "giving up on %s from %s after %d failures%s: %s",
             message.id,

@@ -23,7 +23,6 @@ from amqfast._core.timers import Timer, Timers
 from amqfast._wire import structures as wire
 from amqfast.errors import (
     AuthenticationError,
-    BrokerError,
     ClientIdInUse,
     Closed,
     ConnectionLost,
@@ -322,8 +321,7 @@ class Engine:
             await question
         except Error as error:
             if self.link is link:
-                refused = isinstance(error, BrokerError)
-                self.link_down(login_error(error, link.endpoint) if refused else error)
+                self.link_down(login_error(error, link.endpoint))
             return
         self._link_timer.cancel()
         self._failover.succeeded()

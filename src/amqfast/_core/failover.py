@@ -28,7 +28,10 @@ class Failover:
         if not self._round:
             self.rounds += 1
             given = self._target.endpoints
-            known = [*given, *(new for new in self._pushed if not any(_same(new, old) for old in given))]
+            known = [
+                *given,
+                *(new for new in self._pushed if not any(_same(new, old) for old in given)),
+            ]
             if self._target.randomize:
                 fixed = 1 if self._target.priority_backup else 0
                 known[fixed:] = sorted(known[fixed:], key=lambda _: _chance())

@@ -116,7 +116,9 @@ class Link:
             min(endpoint.cache_size, number("CacheSize")),
             endpoint.stack_trace and offer.get("StackTraceEnabled") is True,
         )
-        stated = min(number("MaxFrameSize") or LARGEST_FRAME, endpoint.max_frame_size or LARGEST_FRAME)
+        stated = min(
+            number("MaxFrameSize") or LARGEST_FRAME, endpoint.max_frame_size or LARGEST_FRAME
+        )
         accepted = stated + _DISPATCH_ALLOWANCE
         self.encoder.configure(*agreed, min(stated, LARGEST_FRAME))
         self.decoder.configure(
@@ -148,7 +150,9 @@ class Link:
         if not self._tls:
             return f"{what}: is this the OpenWire port, and does it expect TLS (ssl://)?"
         if self._greeting:
-            return f"{what} during TLS: is this the OpenWire port, or is a client certificate needed?"
+            return (
+                f"{what} during TLS: is this the OpenWire port, or is a client certificate needed?"
+            )
         return f"{what} when offered TLS: is this a port without TLS (tcp://)?"
 
 

@@ -1,7 +1,7 @@
 """Operations of several steps, written once for both fronts.
 
-An operation is a coroutine that awaits only `Completion`s and `fired(signal)`. The engine resumes it,
-under the guard, as answers arrive; asyncio has no part in that. A front waits for its end.
+An operation is a coroutine that awaits only `Completion`s and `fired(signal)`. The engine resumes
+it, under the guard, as answers arrive; asyncio has no part in that. A front waits for its end.
 """
 
 from collections.abc import Coroutine, Generator

@@ -39,7 +39,9 @@ class Producer(Scope):
         self._transaction = session.transaction
         self._replies = replies
         self._info = ProducerInfo(
-            producer_id=ProducerId(engine.settings.connection_id, session.number, next(engine.numbers)),
+            producer_id=ProducerId(
+                engine.settings.connection_id, session.number, next(engine.numbers)
+            ),
             destination=destination,
         )
         target = engine.settings.target
@@ -88,7 +90,9 @@ class Producer(Scope):
         self._newest_stored = max(self._newest_stored, sequence)
         return message_id
 
-    def prepare_batch(self, bodies: Iterable[object], options: Mapping[str, Any]) -> list[MessageFrame]:
+    def prepare_batch(
+        self, bodies: Iterable[object], options: Mapping[str, Any]
+    ) -> list[MessageFrame]:
         """Runs the program's iterator, so it is called without the guard."""
         if isinstance(bodies, str | bytes | bytearray | memoryview | Mapping | Message):
             raise TypeError(f"send_many takes many bodies, not one {type(bodies).__name__}")

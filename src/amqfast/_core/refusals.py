@@ -24,9 +24,9 @@ def error_for(exception: JavaException | None) -> errors.BrokerError:
     return kind((exception and exception.message) or "the broker gave no reason", java_class)
 
 
-def login_error(refusal: errors.BrokerError, address: object) -> errors.ConnectError:
+def login_error(refusal: errors.Error, address: object) -> errors.ConnectError:
     if isinstance(refusal, errors.PermissionDenied):
         return errors.AuthenticationError(f"{address} refused the login: {refusal}")
-    if refusal.java_class.endswith("InvalidClientIDException"):
+    if getattr(refusal, "java_class", "").endswith("InvalidClientIDException"):
         return errors.ClientIdInUse(f"{address} refused the client id: {refusal}")
     return errors.ConnectError(f"{address} refused the connection: {refusal}")

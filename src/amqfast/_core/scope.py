@@ -81,7 +81,7 @@ class Scope:
             self.parent.children.pop(self, None)
 
     async def say_farewell(self, object_id: Id | None, last_delivered: int = -1) -> None:
-        """Remove something at the broker. If that fails, it is gone already or goes with the link."""
+        """Remove something at the broker. If that fails, it is gone or goes with the link."""
         info = RemoveInfo(object_id=object_id, last_delivered_sequence_id=last_delivered)
         engine = self.engine
         with suppress(Error):

@@ -62,7 +62,9 @@ class Settings:
         if not inactivity_timeout >= 0:
             raise ValueError(f"inactivity_timeout can't be {inactivity_timeout!r}")
         environment = os.environ
-        self.target = urls.parse(environment.get("AMQFAST_URL") or DEFAULT_URL if url is None else url)
+        self.target = urls.parse(
+            environment.get("AMQFAST_URL") or DEFAULT_URL if url is None else url
+        )
         if ssl is not None and not all(endpoint.tls for endpoint in self.target.endpoints):
             raise ValueError("ssl= was given, but the URL would connect without TLS: use ssl://")
         self.username = username or self.target.username or environment.get("AMQFAST_USERNAME")

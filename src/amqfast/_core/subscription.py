@@ -84,7 +84,9 @@ class Subscription:
             except BrokerError as error:
                 # Our own ghost may still hold a durable subscription.
                 self._registered = False
-                log.warning("can't restore the consumer of %s yet: %s", self.sink.info.destination, error)
+                log.warning(
+                    "can't restore the consumer of %s yet: %s", self.sink.info.destination, error
+                )
                 await engine.sleep(_RETRY_DELAY)
             except Error:
                 break

@@ -36,7 +36,7 @@ class Tls:
             space, filled = decoder.writable(), 0
             try:
                 while more and filled < len(space):
-                    read: int = self._session.read(len(space) - filled, space[filled:])  # type: ignore[arg-type, assignment]
+                    read: int = self._session.read(len(space) - filled, space[filled:])  # type: ignore[assignment]
                     filled += read
                     more = read > 0 and bool(self._incoming.pending or self._session.pending())
             except (ssl.SSLWantReadError, ssl.SSLZeroReturnError):

@@ -22,7 +22,9 @@ class Connection(Closable, ConnectionFacts):
 
     def session(self, ack: AckMode = "auto", *, transacted: bool = False) -> Opening[Session]:
         """A session, as in `amqfast.Connection.session`."""
-        return opening(self._driver, Session, lambda: self._core.session(ack, transacted=transacted))
+        return opening(
+            self._driver, Session, lambda: self._core.session(ack, transacted=transacted)
+        )
 
     async def delete(self, destination: Destination | str) -> None:
         """Delete a destination, with the messages in it."""
@@ -54,7 +56,17 @@ def connect(
     async def open_it() -> Connection:
         check_listener(on_state)
         driver = Driver(
-            Settings(url, username, password, client_id, ssl, timeout, inactivity_timeout, reconnect, on_state)
+            Settings(
+                url,
+                username,
+                password,
+                client_id,
+                ssl,
+                timeout,
+                inactivity_timeout,
+                reconnect,
+                on_state,
+            )
         )
         await driver.open()
         return Connection(driver)

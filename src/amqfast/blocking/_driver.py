@@ -166,7 +166,10 @@ class Driver:
                     time.sleep(min(_NAP, timeout))
                 else:
                     self._leader_bell.wait(
-                        transport.descriptor, read=True, write=bool(transport.unsent), timeout=timeout
+                        transport.descriptor,
+                        read=True,
+                        write=bool(transport.unsent),
+                        timeout=timeout,
                     )
             with self._guard:
                 self._was_read = True

@@ -73,7 +73,12 @@ def dial(
             while not _is_connected(attempt):
                 if not wanted() or time.monotonic() >= until:
                     raise TimeoutError
-                bell.wait(attempt.fileno(), read=False, write=True, timeout=min(until - time.monotonic(), 1))
+                bell.wait(
+                    attempt.fileno(),
+                    read=False,
+                    write=True,
+                    timeout=min(until - time.monotonic(), 1),
+                )
             return attempt
         except OSError as error:
             if attempt is not None:

@@ -38,7 +38,7 @@ class Transport:
         return count > 0
 
     def write(self) -> None:
-        """Write what the socket takes. This may run inside the engine, so a failure is only noted."""
+        """Write what the socket takes. The engine may be mid-call, so a failure is only noted."""
         if self.broken is not None or self.link is not self._engine.link:
             return
         # A signal handler may raise or call in anywhere below, and leave a frame half written.

@@ -26,7 +26,7 @@ class Connection(Closable, ConnectionFacts):
     def session(self, ack: AckMode = "auto", *, transacted: bool = False) -> Session:
         """A session. `ack` says when its messages are acknowledged, unless it is transacted.
 
-        `"auto"`: when the program is done with each. `"client"`: `message.ack()` covers that message
+        `"auto"`: when the program is done with each. `"client"`: `message.ack()` covers that one
         and all that the session handed out before it. `"individual"`: it covers that one alone.
         """
         core = self._driver.run(self._core.session(ack, transacted=transacted))
@@ -67,7 +67,17 @@ def connect(
     """
     check_blocking_listener(on_state)
     driver = Driver(
-        Settings(url, username, password, client_id, ssl, timeout, inactivity_timeout, reconnect, on_state)
+        Settings(
+            url,
+            username,
+            password,
+            client_id,
+            ssl,
+            timeout,
+            inactivity_timeout,
+            reconnect,
+            on_state,
+        )
     )
     driver.open()
     return Connection(driver)

@@ -125,7 +125,7 @@ class Session(Closable):
         self._driver.run(self._core.unsubscribe(name))
 
     def commit(self) -> None:
-        """Commit what was sent and received, or raise `TransactionRolledBack` or `OutcomeUnknown`."""
+        """Commit sends and receipts, or raise `TransactionRolledBack` or `OutcomeUnknown`."""
         self._driver.run(self._core.commit())
 
     def rollback(self) -> None:
