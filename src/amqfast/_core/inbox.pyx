@@ -30,6 +30,9 @@ cdef enum Stage:
 # Pulls are short, so that a reader that has gone away doesn't keep a claim on the next message.
 cdef double LONGEST_PULL = 1.0
 cdef double PULL_GRACE = 2.0
+# Artemis counts a lost link against every prefetched message, and dead-letters it at ten. So after
+# a loss we pull, and prefetch again only behind the messages that have been counted this often.
+cdef int WORN = 3
 
 
 @cython.final
@@ -54,6 +57,7 @@ cdef class Inbox(Sink):
     cdef Message newest_seen
     cdef bint automatic, individual, check_expiry, stored, many_destinations
     cdef bint browse_over, pulling, pull_answered
+    cdef int withheld_prefetch
     cdef double pull_deadline
     cdef uint64_t salt
 
@@ -86,7 +90,16 @@ cdef class Inbox(Sink):
         message.position = self.arrived
         self.arrived += 1
         self.pulling = False
+        if self.withheld_prefetch and message.redeliveries < WORN:
+            self.ask_for_prefetch(self.withheld_prefetch)
         return self.put(message)
+
+    cdef int ask_for_prefetch(self, int prefetch) except -1:
+        self.withheld_prefetch = 0
+        self.set_prefetch(prefetch)
+        return self.hub.emit(ConsumerControl(
+            consumer_id=self.info.consumer_id, destination=self.info.destination, prefetch=prefetch
+        ))
 
     def exhausted(self):
         if self.info.browser:
@@ -96,9 +109,7 @@ cdef class Inbox(Sink):
             self.pull_answered = True
             if self.hub.artemis:
                 # Artemis keeps the credit of an empty pull, and would send a message unasked.
-                self.hub.emit(ConsumerControl(
-                    consumer_id=self.info.consumer_id, destination=self.info.destination, prefetch=0
-                ))
+                self.ask_for_prefetch(self.withheld_prefetch)
         self.fire()
 
     def link_lost(self):
@@ -111,6 +122,9 @@ cdef class Inbox(Sink):
         if self.stored:
             self.ready.clear()
             self.paused = False
+            if self.hub.artemis and self.info.prefetch_size:
+                self.withheld_prefetch = self.info.prefetch_size
+                self.set_prefetch(0)
             for message in self.unsettled.values():
                 self.hub.history.note_unfinished(self.key(message), message.failures)
             self.unsettled = {
