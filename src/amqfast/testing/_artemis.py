@@ -12,6 +12,7 @@ from amqfast.testing._config import (
     connector_url,
     console_logging,
     installed_jars,
+    release,
     split_pattern,
     write_properties,
     write_xml,
@@ -110,7 +111,7 @@ def prepare(settings: Settings, site: Site) -> Program:
     _write_logins(settings, etc)
     options = [*console_logging(etc), f"-Djava.security.auth.login.config={etc / 'login.config'}"]
     version = settings.version or DEFAULT_VERSION
-    if settings.home or tuple(map(int, version.split(".")[:2])) < FIRST_FROM_MODULES:
+    if settings.home or release(version) < FIRST_FROM_MODULES:
         return _from_distribution(settings.home or archive(version), etc, options)
 
     protocols = ["openwire", *sorted({"stomp", "amqp"}.intersection(settings.protocols))]

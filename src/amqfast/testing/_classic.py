@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element
+from zipfile import ZipFile
 
 from amqfast.testing._config import (
     SIMPLE_LOGGER,
@@ -11,6 +12,7 @@ from amqfast.testing._config import (
     connector_url,
     console_logging,
     installed_jars,
+    release,
     split_pattern,
     write_xml,
 )
@@ -18,7 +20,7 @@ from amqfast.testing._database import DRIVERS, driver_jars, product
 from amqfast.testing._downloads import jars
 from amqfast.testing._jvm import Program, from_source
 from amqfast.testing._keystores import STORE_PASSWORD, write_keystores
-from amqfast.testing._settings import Settings, Value
+from amqfast.testing._settings import Settings, StrPath, Value
 
 DEFAULT_VERSION = "6.3.3"
 HOME_VARIABLE = "ACTIVEMQ_HOME"
@@ -40,7 +42,6 @@ OPTIONAL_ADVISORIES = (
     "advisoryForConsumed",
     "advisoryForDelivery",
     "advisoryForDiscardingMessages",
-    "advisoryForDispatched",
     "advisoryForFastProducers",
     "advisoryForSlowConsumers",
     "advisoryWhenFull",
@@ -89,11 +90,11 @@ def check(settings: Settings) -> None:
 
 def prepare(settings: Settings, site: Site) -> Program:
     """Write the broker's configuration, and say how to run it."""
-    write_xml(_beans(settings, site), site.directory / "activemq.xml")
     if settings.home:
         console = "lib/activemq-console*.jar"
         class_path = installed_jars(settings.home, console, "lib/*.jar", "lib/optional/*.jar")
         main = ["org.apache.activemq.console.command.ShellCommand", "start"]
+        version = _installed_version(settings.home)
     else:
         version = settings.version or DEFAULT_VERSION
         class_path = [*modules(version), *_optional_modules(settings, version)]
@@ -101,11 +102,18 @@ def prepare(settings: Settings, site: Site) -> Program:
         class_path += compiler
     if site.database and site.database.url:
         class_path += jars("dbcp", [CONNECTION_POOL]) + driver_jars(product(site.database.url))
+    write_xml(_beans(settings, site, version), site.directory / "activemq.xml")
     options = console_logging(site.directory)
     return Program(class_path, [*options, *main, "xbean:activemq.xml?validate=false"])
 
 
-def _beans(settings: Settings, site: Site) -> Element:
+def _installed_version(home: StrPath) -> str:
+    client = installed_jars(home, "lib/activemq-client*.jar")[0]
+    with ZipFile(client) as jar:
+        return jar.read("org/apache/activemq/version.txt").decode()
+
+
+def _beans(settings: Settings, site: Site, version: str) -> Element:
     beans = Element("beans", xmlns=BEANS)
     attributes = {
         "xmlns": CORE,
@@ -114,10 +122,12 @@ def _beans(settings: Settings, site: Site) -> Element:
         "useJmx": False,
         "advisorySupport": settings.advisories is not False,
         "schedulerSupport": settings.scheduler,
+        # By default it is under the broker's name, where a standby would not look.
+        "schedulerDirectory": str(site.data / "scheduler"),
         **settings.attributes,
     }
     broker = add(beans, "broker", attributes)
-    _add_policies(broker, settings)
+    _add_policies(broker, settings, version)
     _add_plugins(broker, settings)
     _add_store(beans, broker, site)
     _add_limits(broker, settings)
@@ -126,11 +136,13 @@ def _beans(settings: Settings, site: Site) -> Element:
     return beans
 
 
-def _add_policies(broker: Element, settings: Settings) -> None:
+def _add_policies(broker: Element, settings: Settings, version: str) -> None:
     policies: dict[tuple[str, str], dict[str, Value]] = {("topic", ">"): {}}
     everywhere: dict[str, Value] = {}
     if settings.advisories == "all":
         everywhere = dict.fromkeys(OPTIONAL_ADVISORIES, True)
+        if release(version) >= (5, 18):
+            everywhere["advisoryForDispatched"] = True
         policies["queue", ">"] = {}
     for pattern, attributes in settings.policies.items():
         policies[split_pattern(pattern)] = dict(attributes)

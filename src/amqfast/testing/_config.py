@@ -25,6 +25,11 @@ class Site:
     database: JDBC | None
 
 
+def release(version: str) -> tuple[int, ...]:
+    """`6.3.3` as `(6, 3)`."""
+    return tuple(map(int, version.split(".")[:2]))
+
+
 def text(value: Value) -> str:
     """A value as Java spells it."""
     return str(value).lower() if isinstance(value, bool) else str(value)
