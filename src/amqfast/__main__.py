@@ -1,0 +1,5 @@
+"""`python -m amqfast`."""
+
+from amqfast.cli import main
+
+main()

@@ -1,0 +1,170 @@
+"""Options and arguments that commands share."""
+
+import functools
+import math
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+import amqfast
+from amqfast import url as urls
+from amqfast.cli._exits import Exit, Failure
+from amqfast.cli._output import show_warnings
+from amqfast.text import printable
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+
+class _DestinationType(click.ParamType):
+    name = "destination"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> amqfast.Destination:
+        try:
+            return amqfast.as_destination(value)
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
+
+
+class _PositiveType(click.ParamType):
+    name = "number"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        number: float = click.FLOAT.convert(value, param, ctx)
+        if not 0 < number < math.inf:
+            self.fail(f"{value} is not a number above zero", param, ctx)
+        return number
+
+
+DESTINATION = _DestinationType()
+POSITIVE = _PositiveType()
+_PEM = click.Path(exists=True, dir_okay=False)
+
+client_id_option = click.option(
+    "--client-id", metavar="ID", help="The client id, which durable subscriptions need."
+)
+selector_option = click.option(
+    "-s", "--selector", metavar="SQL", help="Only messages that match this JMS selector."
+)
+yes_option = click.option("-y", "--yes", is_flag=True, help="Don't ask first.")
+
+_CONNECTION_OPTIONS = (
+    click.option(
+        "--url",
+        metavar="URL",
+        envvar="AMQFAST_URL",
+        default="tcp://localhost:61616",
+        help="The broker, as Java clients name it.  [default: AMQFAST_URL, or localhost:61616]",
+    ),
+    click.option(
+        "-u",
+        "--username",
+        "--user",
+        metavar="NAME",
+        help="The password comes from AMQFAST_PASSWORD or a prompt.  [default: AMQFAST_USERNAME]",
+    ),
+    click.option(
+        "--timeout",
+        type=POSITIVE,
+        metavar="SECONDS",
+        default=10,
+        show_default=True,
+        help="How long to wait for the broker.",
+    ),
+    click.option("--tls-ca", type=_PEM, help="Trust the authorities in this PEM file."),
+    click.option("--tls-cert", type=_PEM, help="Present the client certificate in this PEM file."),
+    click.option("--tls-key", type=_PEM, help="Its private key, if that is in another file."),
+)
+
+
+class Connector(NamedTuple):
+    """The connection options. Call it, with any further arguments of `connect`, to connect."""
+
+    url: str
+    username: str | None
+    timeout: float
+    tls_ca: str | None
+    tls_cert: str | None
+    tls_key: str | None
+
+    def __call__(self, **more: Any) -> amqfast.Connection:
+        return amqfast.connect(**self.arguments() | more)
+
+    def __repr__(self) -> str:
+        return f"Connector({urls.parse(self.url)!r})"
+
+    def arguments(self) -> dict[str, Any]:
+        """The keyword arguments for either `connect`. On a terminal, asks once for a password."""
+        show_warnings()
+        target = urls.parse(self.url)
+        username = self.username or target.username or os.environ.get("AMQFAST_USERNAME")
+        password = None
+        if username and not target.password and "AMQFAST_PASSWORD" not in os.environ:
+            password = _ask_password(username)
+        return {
+            "url": self.url,
+            "username": username,
+            "password": password,
+            "timeout": self.timeout,
+            "ssl": self._tls_context(target),
+        }
+
+    def _tls_context(self, target: urls.Target) -> "SSLContext | None":
+        if not (self.tls_ca or self.tls_cert or self.tls_key):
+            return None
+        if not all(endpoint.tls for endpoint in target.endpoints):
+            raise Failure("the --tls options need an ssl:// URL", Exit.USAGE)
+        if self.tls_key and not self.tls_cert:
+            raise Failure("--tls-key needs --tls-cert", Exit.USAGE)
+        import ssl
+
+        loading = f"{self.tls_ca} as PEM certificates"
+        try:
+            context = ssl.create_default_context(cafile=self.tls_ca)
+            if self.tls_cert:
+                loading = f"{self.tls_cert} and its key as PEM"
+                context.load_cert_chain(self.tls_cert, self.tls_key)
+        except ssl.SSLError as error:
+            raise Failure(f"can't read {loading}: {error.strerror}", Exit.USAGE) from error
+        context.check_hostname = any(endpoint.verify_host_name for endpoint in target.endpoints)
+        return context
+
+
+@functools.cache
+def _ask_password(username: str) -> str | None:
+    if not sys.stderr.isatty():
+        return None
+    from getpass import getpass
+
+    try:
+        return getpass(f"Password for {printable(username)}: ")
+    except EOFError:
+        raise click.Abort from None
+
+
+def connection_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command `--url` and the rest, gathered in its `connect: Connector` parameter."""
+
+    @functools.wraps(command)
+    def gather(**options: Any) -> None:
+        connect = Connector(*(options.pop(name) for name in Connector._fields))
+        command(connect=connect, **options)
+
+    for option in reversed(_CONNECTION_OPTIONS):
+        option(gather)
+    return gather
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Ask before a destructive step, on a terminal. Scripts, and `--yes`, go ahead."""
+    if yes or not sys.stdin.isatty():
+        return
+    if not click.confirm(printable(question), err=True):
+        raise Failure("nothing was changed")
