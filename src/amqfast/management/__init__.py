@@ -1,0 +1,1 @@
+"""Management by messages, and a reader for the durable subscriptions in a JDBC store."""

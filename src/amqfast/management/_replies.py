@@ -1,0 +1,114 @@
+"""A private queue for the answers to management requests."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from amqfast._core.operations import Completion, Operation
+from amqfast._core.producer import Producer
+from amqfast._core.requests import Question
+from amqfast._core.session import Session
+from amqfast._core.sink import Tap
+from amqfast._core.subscription import Subscription
+from amqfast._wire.message import Message
+from amqfast._wire.structures import DestinationInfo
+from amqfast.destinations import Destination, TemporaryQueue
+from amqfast.errors import Closed, ConnectionLost, Error
+
+if TYPE_CHECKING:
+    from amqfast._core.connection import Connection
+
+_ADD, _REMOVE = 0, 1
+
+
+class Exchange:
+    """One request. `replies` pairs each answer with the selector that it matched."""
+
+    def __init__(self, sent: Question, is_last: Callable[[Message], bool]) -> None:
+        self.sent = sent
+        self.is_last = is_last
+        self.replies: list[tuple[str | None, Message]] = []
+        self.finished: Completion[None] = Completion()
+
+
+class Replies(Session):
+    """It lasts as long as one link, like the answers that are on their way to it."""
+
+    def __init__(self, connection: "Connection", selectors: Sequence[str | None] = (None,)) -> None:
+        super().__init__(connection, "auto", transacted=False)
+        self.queue = TemporaryQueue(f"{self.engine.id}:{next(self.engine.numbers)}")
+        self.usable = True
+        self._producer = Producer(self, None)
+        self._exchanges: dict[str | None, Exchange] = {}
+        self._link = self.engine.link
+        self.opened = Operation(self._open(selectors))
+
+    async def _open(self, selectors: Sequence[str | None]) -> None:
+        try:
+            await self._change_queue(_ADD)
+            for selector in selectors:
+                await self._subscribe(selector)
+        except Error as error:
+            self.retire(error)
+            raise
+
+    def _change_queue(self, operation: int) -> Question:
+        info = DestinationInfo(
+            connection_id=self.engine.id, destination=self.queue, operation_type=operation
+        )
+        return self.engine.ask(info, "fail")
+
+    async def _subscribe(self, selector: str | None) -> None:
+        def on_reply(message: Message) -> None:
+            if exchange := self._exchanges.get(message.correlation_id):
+                exchange.replies.append((selector, message))
+                if exchange.is_last(message):
+                    exchange.finished.succeed(None)
+
+        tap = Tap(self.engine.hub, self.describe(self.queue, {"selector": selector}), on_reply)
+        self._check_usable()
+        await Subscription(self, tap, self.retire).open()
+
+    @contextmanager
+    def exchange(
+        self,
+        destination: Destination,
+        body: object,
+        properties: Mapping[str, object],
+        is_last: Callable[[Message], bool] = lambda reply: True,
+    ) -> Iterator[Exchange]:
+        """Send a request, and collect its replies for the length of the block."""
+        self._check_usable()
+        outbox = self._producer.outbox
+        options = {"destination": destination, "properties": properties, "persistent": False}
+        frame = outbox.prepare(body, options)
+        frame.reply_to = self.queue
+        frame.correlation_id = key = outbox.number(frame)
+        exchange = self._exchanges[key] = Exchange(self.engine.ask(frame, "fail"), is_last)
+        try:
+            yield exchange
+        finally:
+            del self._exchanges[key]
+
+    def _check_usable(self) -> None:
+        self.engine.check()
+        if not self.usable:
+            raise ConnectionLost(f"the link was lost: {self.engine.last_error}")
+
+    def retire(self, error: Error | None = None) -> None:
+        self.usable = False
+        for exchange in list(self._exchanges.values()):
+            exchange.finished.fail(error or Closed("closed before the broker's reply came"))
+        if not self.ended:
+            self.begin_closing()
+
+    def link_lost(self) -> None:
+        self.retire(ConnectionLost(f"the broker's reply was lost: {self.engine.last_error}"))
+
+    async def wind_down(self) -> None:
+        self.retire()
+        try:
+            await super().wind_down()
+        finally:
+            if self.engine.link is self._link and self.engine.hub.online:
+                self._change_queue(_REMOVE)
