@@ -3,7 +3,6 @@
 import asyncio
 
 import amqfast.aio
-
 from bench.drivers.amqfast_blocking import BATCH, advisory_listener, weigh_advisories
 from bench.drivers.job import serve
 
