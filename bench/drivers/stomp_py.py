@@ -40,6 +40,8 @@ def drain(job, conn):
     conn.tally(job.count, weigh_message)
     job.start()
     conn.subscribe(f"/queue/{job.destination}", "1")
+    if hasattr(socket, "TCP_QUICKACK"):  # or the broker's Nagle algorithm waits 40 ms for us
+        conn.transport.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
     job.stop(conn.results.get())
 
 
