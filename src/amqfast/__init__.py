@@ -90,6 +90,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from amqfast import advisory as advisory
     from amqfast import aio as aio
     from amqfast import commands as commands
 else:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from ssl import SSLContext
+from typing import TYPE_CHECKING
 
 from amqfast._core.front import ConnectionFacts, check_listener
 from amqfast._core.settings import Settings, State
@@ -11,6 +12,10 @@ from amqfast.aio.base import Closable, Opening, opening
 from amqfast.aio.session import Session
 from amqfast.destinations import Destination
 from amqfast.options import AckMode
+
+if TYPE_CHECKING:
+    from amqfast.advisory import Event
+    from amqfast.aio.advisories import Advisories, Presence, Topology
 
 
 class Connection(Closable, ConnectionFacts):
@@ -25,6 +30,37 @@ class Connection(Closable, ConnectionFacts):
         return opening(
             self._driver, Session, lambda: self._core.session(ack, transacted=transacted)
         )
+
+    def advisories(
+        self,
+        *kinds: "type[Event]",
+        destination: Destination | str | None = None,
+        listener: "Callable[[Event], object] | None" = None,
+    ) -> "Opening[Advisories]":
+        """Events, as in `amqfast.Connection.advisories`. `listener` may be a coroutine function."""
+        from amqfast.advisory._watch import open_stream
+        from amqfast.aio.advisories import Advisories
+
+        check_listener(listener)
+        return opening(
+            self._driver,
+            lambda driver, core: Advisories(driver, core, listener),
+            lambda: open_stream(self._core, kinds, destination),
+        )
+
+    def presence(self, destination: Destination | str) -> "Opening[Presence]":
+        """Follow who listens to a destination, as in `amqfast.Connection.presence`."""
+        from amqfast.advisory._presence import open_presence
+        from amqfast.aio.advisories import Presence
+
+        return opening(self._driver, Presence, lambda: open_presence(self._core, destination))
+
+    def topology(self) -> "Opening[Topology]":
+        """A live model of what exists at the broker, returned once it is complete."""
+        from amqfast.advisory._topology import open_topology
+        from amqfast.aio.advisories import Topology
+
+        return opening(self._driver, Topology, lambda: open_topology(self._core))
 
     async def delete(self, destination: Destination | str) -> None:
         """Delete a destination, with the messages in it."""

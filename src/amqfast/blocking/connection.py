@@ -15,6 +15,9 @@ from amqfast.options import AckMode
 if TYPE_CHECKING:
     from ssl import SSLContext
 
+    from amqfast.advisory import Event
+    from amqfast.blocking.advisories import Advisories, Presence, Topology
+
 
 class Connection(Closable, ConnectionFacts):
     """A connection to a broker, which restores itself. Threads may share it."""
@@ -31,6 +34,39 @@ class Connection(Closable, ConnectionFacts):
         """
         core = self._driver.run(self._core.session(ack, transacted=transacted))
         return Session(self._driver, core)
+
+    def advisories(
+        self,
+        *kinds: "type[Event]",
+        destination: Destination | str | None = None,
+        listener: "Callable[[Event], object] | None" = None,
+    ) -> "Advisories":
+        """What exists at the broker, then `Synced`, then what happens, read like a consumer.
+
+        `kinds` are classes or families from `amqfast.advisory`; none means all. `destination`,
+        which may be a wildcard or a composite, keeps the events that are about it. Raises
+        `AdvisoriesUnavailable` if the broker would stay silent.
+        """
+        from amqfast.advisory._watch import open_stream
+        from amqfast.blocking.advisories import Advisories
+
+        check_blocking_listener(listener)
+        core = self._driver.run(open_stream(self._core, kinds, destination))
+        return Advisories(self._driver, core, listener)
+
+    def presence(self, destination: Destination | str) -> "Presence":
+        """Follow who listens to a destination: live consumers, not browsers or offline durables."""
+        from amqfast.advisory._presence import open_presence
+        from amqfast.blocking.advisories import Presence
+
+        return Presence(self._driver, self._driver.run(open_presence(self._core, destination)))
+
+    def topology(self) -> "Topology":
+        """A live model of what exists at the broker, returned once it is complete."""
+        from amqfast.advisory._topology import open_topology
+        from amqfast.blocking.advisories import Topology
+
+        return Topology(self._driver, self._driver.run(open_topology(self._core)))
 
     def delete(self, destination: Destination | str) -> None:
         """Delete a destination, with the messages in it."""

@@ -1,0 +1,73 @@
+"""Which events a watcher wants."""
+
+from collections.abc import Iterable
+
+from amqfast.advisory import events
+from amqfast.advisory._event import Event
+from amqfast.destinations import Destination, as_destination
+
+Kind = type[Event]
+
+_ALL = [
+    kind for kind in vars(events).values() if isinstance(kind, type) and issubclass(kind, Event)
+]
+_MARKS = frozenset({events.Synced, events.Gap})
+_CONCRETE = frozenset(_ALL) - {kind.__base__ for kind in _ALL} - _MARKS
+_VERDICTS_KEPT = 4096
+
+
+def concrete(kind: Kind) -> frozenset[Kind]:
+    """The classes of the events that are instances of `kind`, without `Synced` and `Gap`."""
+    return frozenset(each for each in _CONCRETE if issubclass(each, kind))
+
+
+class Interest:
+    """`named` are the classes and families that were asked for, and `kinds` their members."""
+
+    def __init__(self, kinds: Iterable[Kind], destination: Destination | str | None) -> None:
+        given = list(kinds)
+        for kind in given:
+            if not (isinstance(kind, type) and issubclass(kind, Event)):
+                raise TypeError(
+                    f"a kind is a class of amqfast.advisory, such as ConsumerEvent, not {kind!r};"
+                    " a destination goes in destination="
+                )
+        self.destination = None if destination is None else as_destination(destination)
+        self.named = [kind for kind in given if kind is not Event and kind not in _MARKS]
+        self.kinds = frozenset[Kind]().union(*map(concrete, self.named))
+        if not given or Event in given:
+            self.kinds |= {k for k in _CONCRETE if destination is None or "destination" in k.fields}
+        self._verdicts: dict[Destination | None, bool] = {None: False}
+
+    def concerns(self, event: Event) -> bool:
+        """Whether an event passes the filter. Kinds that are never about a destination do."""
+        if "destination" not in event.fields:
+            return True
+        about = event.destination
+        verdict = self._verdicts.get(about)
+        if verdict is None:
+            if len(self._verdicts) > _VERDICTS_KEPT:
+                self._verdicts = {None: False}
+            assert about is not None
+            assert self.destination is not None
+            verdict = self._verdicts[about] = overlap(about, self.destination)
+        return verdict
+
+
+def overlap(one: Destination, other: Destination) -> bool:
+    """Whether some destination falls under both, each being a name, a wildcard or a composite."""
+    return any(
+        type(left) is type(right) and _names_overlap(left.name.split("."), right.name.split("."))
+        for left in one.members
+        for right in other.members
+    )
+
+
+def _names_overlap(left: list[str], right: list[str]) -> bool:
+    for pair in zip(left, right, strict=False):
+        if ">" in pair:
+            return True
+        if pair[0] != pair[1] and "*" not in pair:
+            return False
+    rest = left[len(right) :] or right[len(left) :]
+    return not rest or rest[0] == ">"

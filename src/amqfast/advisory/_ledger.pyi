@@ -1,0 +1,23 @@
+from collections.abc import Callable
+from typing import final
+
+from amqfast._core.mailbox import Mailbox
+from amqfast.advisory._event import Event
+
+@final
+class Peer: ...
+
+@final
+class Ledger:
+    def __init__(
+        self,
+        outlet: Mailbox[Event],
+        wanted: frozenset[type[Event]],
+        concerns: Callable[[Event], bool] | None,
+    ) -> None: ...
+    @property
+    def synced(self) -> bool: ...
+    def forget(self) -> None: ...
+    def mark_synced(self) -> None: ...
+    def mark_gap(self, reason: str) -> None: ...
+    def starts(self) -> list[Event]: ...
