@@ -32,7 +32,6 @@ class Connection(Scope):
         super().__init__(Engine(settings, clock), None)
         self.engine.on_consumer_command = self._on_consumer_command
         self.subscriptions: dict[int, Subscription] = {}
-        self._temporaries: dict[Destination, _Temporary] = {}
         self._requester: Requester | None = None
 
     async def open(self) -> None:
@@ -84,7 +83,7 @@ class Connection(Scope):
         destination = kind(f"{self.engine.settings.connection_id}:{next(self.engine.numbers)}")
         temporary = _Temporary(self.engine, destination)
         await self.engine.ask(_destination_info(self.engine, destination, _ADD))
-        self._temporaries[destination] = temporary
+        self.engine.temporaries[destination] = temporary
         self.engine.resources[temporary] = None
         return destination
 
@@ -97,7 +96,7 @@ class Connection(Scope):
         except InvalidDestination:
             if not question.repeated:
                 raise
-        if temporary := self._temporaries.pop(destination, None):
+        if temporary := self.engine.temporaries.pop(destination, None):
             self.engine.resources.pop(temporary, None)
 
     async def ping(self) -> float:

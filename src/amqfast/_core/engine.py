@@ -14,15 +14,18 @@ from amqfast._core.failover import Failover
 from amqfast._core.hub import Hub
 from amqfast._core.keepalive import KeepAlive
 from amqfast._core.link import Link, describe
+from amqfast._core.login import is_artemis, log_in
 from amqfast._core.mailbox import Mailbox, Signal
 from amqfast._core.operations import Completion, Operation, fired
-from amqfast._core.refusals import error_for, login_error
+from amqfast._core.refusals import error_for, is_goodbye, login_error
 from amqfast._core.requests import OnLoss, Question
 from amqfast._core.settings import Settings, State
 from amqfast._core.timers import Timer, Timers
 from amqfast._wire import structures as wire
+from amqfast.destinations import Destination
 from amqfast.errors import (
     AuthenticationError,
+    BrokerError,
     ClientIdInUse,
     Closed,
     ConnectionLost,
@@ -37,6 +40,7 @@ T = TypeVar("T")
 FLUSH_INTERVAL = 0.004
 # By then the broker has long since resent whatever it was going to.
 _HISTORY_LIFETIME = 600.0
+_ROUNDS_A_WARNING = 12
 
 
 class Resource(Protocol):
@@ -67,6 +71,7 @@ class Engine:
         self.broker = wire.BrokerInfo()
         self.wire_format = wire.WireFormatInfo()
         self.resources: dict[Resource, None] = {}
+        self.temporaries: dict[Destination, Resource] = {}
         self.connected: Completion[None] = Completion()
         self.ended: Completion[None] = Completion()
         self.progress = Signal()  # the state changed, or output has left
@@ -74,8 +79,8 @@ class Engine:
         self.leaving = False
         self.forked = False
         self.numbers = count(1)  # for sessions, producers, consumers and the like
-        self._failover = Failover(settings.target)
-        self._connect_deadline = clock() + settings.timeout
+        self._failover = Failover(settings, clock)
+        self._lost_at: float | None = None
         self._logins = 0
         self._link_timer = self._history_timer = Timer()
         self._keep_alive: KeepAlive | None = None
@@ -98,7 +103,8 @@ class Engine:
         try:
             link.received(count, lambda: self.hub.receive(now) if self.link is link else None)
         except Error as error:
-            self.link_down(error)
+            if self.link is link:
+                self.link_down(error)
 
     def output(self) -> bytes | None:
         """The next bytes to write. Ask only when the previous ones are gone."""
@@ -141,39 +147,43 @@ class Engine:
             hub.active = False
             self._next_flush = now + FLUSH_INTERVAL
 
-    def link_down(self, cause: BaseException | None) -> None:
-        """The link failed, or could not be made. `None` means that the other side hung up."""
-        link = self.link
+    def link_down(self, cause: BaseException) -> None:
+        """The link failed, or could not be made. `EOFError` means that the other side hung up."""
+        link, failover = self.link, self._failover
         if link is None:
             return
         was_online = self.hub.online
-        error = self._loss(link, cause) if was_online else link.explain(cause)
-        if isinstance(self.last_error, Error) and isinstance(cause, TimeoutError) and self._late():
-            error = self.last_error  # the attempt that was cut short says less than the one before
-        self.last_error = error
-        if self.leaving or not self._may_retry(error):
-            self.end(None if self.leaving else error)
+        if was_online:
+            error = self._loss(link, cause)
+            failover.lost()
+        else:
+            error = link.explain(cause)
+            failover.failed(link.endpoint, error, timed_out=isinstance(cause, TimeoutError))
+        final = self.leaving or self._is_final(error)
+        self.last_error = error if was_online or final else failover.summary()
+        pause = None if final else failover.pause()
+        if pause is None:
+            self.end(None if self.leaving else self.last_error)
             return
         self._drop_link()
+        self._link_timer = self.timers.after(pause, self._dial)
         if was_online:
-            log.warning("%s; reconnecting", error)
             self._interrupt()
-        elif self.connected.done:
-            log.info("%s; trying again", error)
         for request in list(self.hub.requests.values()):
             if not request.survives_link():
                 self.hub.withdraw(request)
-        pause = self._failover.pause()
-        if not self.connected.done and self.clock() + pause >= self._connect_deadline:
-            self.end(error)
-        elif not self.ended.done:
-            self._link_timer = self.timers.after(pause, self._dial)
+        if was_online:
+            log.warning("%s; reconnecting", error)
+        elif self.connected.done:
+            loud = pause and failover.rounds % _ROUNDS_A_WARNING == 0
+            (log.warning if loud else log.info)("%s; trying again", error)
 
     # For operations
 
     def check(self) -> None:
         if self.ended.done:
-            raise self.failure or Closed("the connection is closed")
+            # Each raise would add to the traceback of the one shared error.
+            raise (self.failure or Closed("the connection is closed")).with_traceback(None)
 
     @property
     def failure(self) -> Error | None:
@@ -212,8 +222,8 @@ class Engine:
             operation.interrupt(Timeout("the wait was abandoned"))
 
     async def sleep(self, seconds: float) -> None:
-        timer = self.timers.after(seconds, self.progress.fire)
         until = self.clock() + seconds
+        timer = self.timers.after(seconds, self.progress.fire)
         try:
             while self.clock() < until:
                 self.check()
@@ -258,34 +268,24 @@ class Engine:
     # Links
 
     def _dial(self) -> None:
-        endpoint = self._failover.next_endpoint()
-        allowed = endpoint.connect_timeout or self.settings.timeout
-        if not self.connected.done:
-            share = (self._connect_deadline - self.clock()) / (1 + self._failover.left_in_round)
-            allowed = min(allowed, share)
+        endpoint, allowed = self._failover.next_attempt()
         self.link = Link(endpoint, self.settings, self.clock() + allowed)
         self.hub.attach(self.link.decoder, self.link.encoder)
         self._link_timer = self.timers.after(allowed, lambda: self.link_down(TimeoutError()))
 
-    def _late(self) -> bool:
-        return not self.connected.done and self._failover.rounds > 1
-
-    def _loss(self, link: Link, cause: BaseException | None) -> Error:
+    def _loss(self, link: Link, cause: BaseException) -> Error:
         if isinstance(cause, ProtocolError):
             return ProtocolError(f"{link.endpoint} sent a bad frame: {cause}")
         own_fault = self._keep_alive.own_fault() if self._keep_alive else ""
         return ConnectionLost(f"lost the link to {link.endpoint}: {describe(cause)}{own_fault}")
 
-    def _may_retry(self, error: Error) -> bool:
-        target = self.settings.target
+    def _is_final(self, error: Error) -> bool:
         if isinstance(error, AuthenticationError | ProtocolError):
-            return False
+            return True
         if self.connected.done:
-            return self.settings.reconnect and not self._failover.has_used(target.max_attempts)
-        if isinstance(error, ClientIdInUse) and self._logins == 1:
-            return False  # after an unanswered login, the holder may be our own ghost
-        limits = (target.startup_attempts, target.max_attempts) if target.failover else (1,)
-        return not self._failover.has_used(next((n for n in limits if n is not None), None))
+            return not self.settings.reconnect
+        # After an unanswered login, the holder may be our own ghost.
+        return isinstance(error, ClientIdInUse) and self._logins == 1
 
     def _drop_link(self) -> None:
         self.link = None
@@ -296,6 +296,7 @@ class Engine:
             self._keep_alive = None
 
     def _interrupt(self) -> None:
+        self._lost_at = self.clock()
         self._history_timer.cancel()
         self.hub.history.arm()
         for resource in list(self.resources):
@@ -303,26 +304,18 @@ class Engine:
         self._set_state(State.RECONNECTING)
 
     async def _log_in(self, link: Link) -> None:
-        settings = self.settings
-        info = wire.ConnectionInfo(
-            connection_id=self.id,
-            client_id=settings.client_id,
-            user_name=settings.username,
-            password=settings.password,
-            manageable=True,
-            client_master=True,
-            fault_tolerant=settings.reconnect,
-            failover_reconnect=self.connected.done,
-        )
-        question = Question(self.hub, info, "fail")
         self._logins += 1
         try:
-            self.hub.submit_login(question)
-            await question
-        except Error as error:
+            await log_in(self, link, self._lost_at)
             if self.link is link:
-                self.link_down(login_error(error, link.endpoint))
-            return
+                self._go_online(link)
+        except Exception as error:
+            if self.link is link:
+                self.link_down(
+                    login_error(error, link.endpoint) if isinstance(error, BrokerError) else error
+                )
+
+    def _go_online(self, link: Link) -> None:
         self._link_timer.cancel()
         self._failover.succeeded()
         self._keep_alive = KeepAlive(self.hub, self.timers, link, self.link_down)
@@ -330,10 +323,11 @@ class Engine:
             self.reconnects += 1
             self._history_timer = self.timers.after(_HISTORY_LIFETIME, self.hub.history.disarm)
         self.hub.go_online(self._restore)
-        log.info("connected to %s", link.endpoint.url)
-        self._set_state(State.CONNECTED)
-        self.connected.succeed(None)
-        self.progress.fire()
+        if self.link is link:  # what was restored may have closed the connection
+            self._set_state(State.CONNECTED)
+            self.connected.succeed(None)
+            self.progress.fire()
+            log.info("connected to %s", link.endpoint.url)
 
     def _restore(self) -> None:
         for resource in list(self.resources):
@@ -362,18 +356,20 @@ class Engine:
                 self.hub.emit(wire.KeepAliveInfo())
             case wire.BrokerInfo():
                 self.broker = command
-                self.hub.artemis = _is_artemis(command)
+                self.hub.artemis = is_artemis(command)
             case wire.ConnectionControl():
-                if self._failover.steer(command, link.endpoint) and self.settings.reconnect:
-                    self.link_down(ConnectionLost("the cluster asked us to move"))
-            case wire.ConnectionError():
+                self._steer(link, command)
+            case wire.ConnectionError() if not is_goodbye(command.exception):
                 self.last_error = error_for(command.exception)
                 log.error("%s reported: %s", link.endpoint, self.last_error)
-            case wire.ShutdownInfo():
+            case wire.ShutdownInfo() | wire.ConnectionError():
                 self.link_down(ConnectionLost("the broker is shutting down"))
 
-
-def _is_artemis(info: wire.BrokerInfo) -> bool:
-    """Both kinds call themselves ActiveMQ. Only Artemis gives its URL as `tcp://host/address`."""
-    named_by_classic = str(info.broker_id).startswith("ID:")
-    return not named_by_classic and "/" in (info.broker_url or "").partition("://")[2]
+    def _steer(self, link: Link, control: wire.ConnectionControl) -> None:
+        wanted = self._failover.learn(control, link.endpoint)
+        # Each node may send a newcomer on to the next, so only the first login is redirected.
+        if wanted and self.settings.reconnect and (self.hub.online or self._logins == 1):
+            self.hub.write_acks()
+            self.hub.on_output()
+            self._failover.prefer(wanted)
+            self.link_down(ConnectionLost(f"the cluster asked us to move to {wanted}"))

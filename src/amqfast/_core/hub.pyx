@@ -11,7 +11,8 @@ from amqfast._wire.codec cimport Decoder, Encoder
 from amqfast._wire.message cimport Message
 from amqfast._wire.structures cimport Command, ExceptionResponse, MessageFrame, Response
 
-from amqfast._core.refusals import error_for
+from amqfast._core.refusals import error_for, is_goodbye
+from amqfast._wire.structures import ShutdownInfo
 from amqfast.errors import InvalidMessage
 
 cdef Py_ssize_t WRITE_SIZE = 32 << 10
@@ -48,6 +49,9 @@ cdef class Request:
         """The link is gone: whether to send the command again on the next one."""
         return True
 
+    def before_repeating(self):
+        """Write whatever must go ahead of the command on a new link."""
+
 
 @cython.final
 cdef class Hub:
@@ -81,18 +85,25 @@ cdef class Hub:
         unanswered = list(self.requests.values())
         self.online = True
         restore()
+        refused = []
         for request in unanswered:
+            if self.requests.get(request.command.command_id) is not request:
+                continue
             if request.written and isinstance(request.command, MessageFrame):
                 # The broker drops most repeats. The mark flags those that it can't recognise.
                 (<MessageFrame>request.command).redelivery_counter = 1
                 self.repeated += 1
             try:
+                request.before_repeating()
                 self.encoder.encode(request.command)
             except InvalidMessage as error:
                 self.withdraw(request)
-                request.answered(error)
+                refused.append((request, error))
             else:
                 request.written = True
+        # Whoever hears of a refusal may send again, and that must not overtake a repeat.
+        for request, error in refused:
+            request.answered(error)
 
     def receive(self, double now):
         """Act on every complete frame that the decoder holds."""
@@ -116,8 +127,11 @@ cdef class Hub:
                     self.burst_frames += 1
                     request.answered(None)
             elif type(command) is ExceptionResponse and command.correlation_id in self.requests:
-                request = self.requests.pop(command.correlation_id)
-                request.answered(error_for(command.exception))
+                if is_goodbye(command.exception):
+                    self.on_command(ShutdownInfo())
+                else:
+                    request = self.requests.pop(command.correlation_id)
+                    request.answered(error_for(command.exception))
             else:
                 self.on_command(command)
         self.active = True

@@ -1,6 +1,8 @@
 """One attempt to reach a broker, and the byte stream that comes of it."""
 
+import math
 from collections.abc import Callable
+from socket import gaierror
 from typing import TYPE_CHECKING
 
 from amqfast._core.settings import Settings
@@ -38,7 +40,7 @@ class Link:
         self.dialled = False
         self.negotiated = False
         self.last_read = self.last_write = 0.0
-        self.ignored_since = 0.0  # when a farewell last went unanswered
+        self.ignored_since = -math.inf  # when a farewell last went unanswered
         self.inactivity = (
             settings.inactivity_timeout
             if endpoint.inactivity_timeout is None
@@ -49,7 +51,7 @@ class Link:
         if endpoint.tls:
             from amqfast._core import tls
 
-            self._tls = tls.Tls(endpoint, settings.ssl)
+            self._tls = tls.Tls(endpoint, settings.tls_context(endpoint.verify_host_name))
 
     def start(self) -> None:
         self.dialled = True
@@ -124,22 +126,25 @@ class Link:
         self.decoder.configure(
             *agreed, max(accepted, RECEIVE_LIMIT) if accepted < LARGEST_FRAME else RECEIVE_LIMIT
         )
-        self.inactivity = min(self.inactivity, number("MaxInactivityDuration") / 1000)
+        # A broker that doesn't watch the link still answers our probes.
+        self.inactivity = min(self.inactivity, number("MaxInactivityDuration") / 1000 or math.inf)
         self.negotiated = True
 
-    def explain(self, cause: BaseException | None) -> ConnectError:
-        """Why no connection came of this link. `None` means that the other side hung up."""
+    def explain(self, cause: BaseException) -> ConnectError:
+        """Why no connection came of this link."""
         if isinstance(cause, ConnectError):
             return cause
         error = ConnectError(f"can't connect to {self.endpoint}: {self._likely_cause(cause)}")
         error.__cause__ = cause
         return error
 
-    def _likely_cause(self, cause: BaseException | None) -> str:
+    def _likely_cause(self, cause: BaseException) -> str:
         late = isinstance(cause, TimeoutError)
         if not self.dialled:
             if isinstance(cause, ConnectionRefusedError):
                 return "the connection was refused: is the broker running, and on this port?"
+            if isinstance(cause, gaierror | UnicodeError):
+                return f"the host name can't be resolved ({describe(cause)})"
             return "no answer: is the host up, and the port open?" if late else describe(cause)
         if self.negotiated:
             return "the broker didn't answer the login" if late else describe(cause)
@@ -156,7 +161,7 @@ class Link:
         return f"{what} when offered TLS: is this a port without TLS (tcp://)?"
 
 
-def describe(cause: BaseException | None) -> str:
-    if cause is None:
+def describe(cause: BaseException) -> str:
+    if isinstance(cause, EOFError):
         return "the broker closed the connection"
     return getattr(cause, "strerror", None) or str(cause) or type(cause).__name__

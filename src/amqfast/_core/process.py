@@ -1,8 +1,9 @@
-"""What open connections do when the process forks or ends."""
+"""What open connections do when the process forks, gets a signal or ends."""
 
 import atexit
 import os
 import sys
+from types import FrameType
 from typing import Protocol
 
 
@@ -12,8 +13,8 @@ class Open(Protocol):
     def after_fork(self) -> None: ...
 
 
-# The cause of a close that the program didn't ask for: its last message may not be finished.
-NEVER_CLOSED = Exception("the connection was never closed")
+# The cause of a close at exit or in a signal handler, which must not acknowledge anything.
+UNFINISHED = Exception("the program may be in the middle of a message")
 
 _open: dict[Open, None] = {}
 _watching_pid = 0
@@ -32,9 +33,22 @@ def forget(driver: Open) -> None:
     _open.pop(driver, None)
 
 
+def in_signal_handler() -> bool:
+    """Whether the caller runs inside the program's handler of SIGINT or SIGTERM."""
+    signal = sys.modules.get("signal")
+    if signal is None:
+        return False
+    handlers = (signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM))
+    codes = [getattr(getattr(each, "func", each), "__code__", None) for each in handlers]
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and frame.f_code not in codes:
+        frame = frame.f_back
+    return frame is not None
+
+
 @atexit.register
 def _at_exit() -> None:
-    cause = getattr(sys, "last_value", None) or sys.exception() or NEVER_CLOSED
+    cause = getattr(sys, "last_value", None) or sys.exception() or UNFINISHED
     for driver in list(_open):
         driver.at_exit(cause)
 

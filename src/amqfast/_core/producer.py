@@ -4,11 +4,13 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from amqfast._core import log, transaction
+from amqfast._core.engine import Engine
 from amqfast._core.operations import Operation, fired
 from amqfast._core.outbox import Outbox
+from amqfast._core.requests import Question
 from amqfast._core.scope import Scope
 from amqfast._wire.message import Message
-from amqfast._wire.structures import MessageFrame, ProducerId, ProducerInfo
+from amqfast._wire.structures import MessageFrame, ProducerId, ProducerInfo, TransactionInfo
 from amqfast.destinations import Destination
 from amqfast.errors import (
     BrokerError,
@@ -81,14 +83,17 @@ class Producer(Scope):
             await question
         except Timeout as error:
             raise _send_timeout(error, question.written) from None
-        sequence = _sequence(frame)
-        if question.repeated and sequence < self._newest_stored and not self.engine.hub.artemis:
+        self._confirm(question, frame, frame)
+        return message_id
+
+    def _confirm(self, question: Question, first: MessageFrame, last: MessageFrame) -> None:
+        overtaken = _sequence(first) < self._newest_stored
+        if question.repeated and overtaken and not self.engine.hub.artemis:
             # Classic takes a repeat for stored if it has stored a later message of this producer.
             raise OutcomeUnknown(
-                f"the link was lost while {frame.destination} was full: the message may be missing"
+                f"the link was lost while {first.destination} was full: the send may be missing"
             )
-        self._newest_stored = max(self._newest_stored, sequence)
-        return message_id
+        self._newest_stored = max(self._newest_stored, _sequence(last))
 
     def prepare_batch(
         self, bodies: Iterable[object], options: Mapping[str, Any]
@@ -106,39 +111,28 @@ class Producer(Scope):
             except InvalidMessage as error:
                 self._transaction.doom(f"a batch was sent only in part: {error}")
                 raise
-        ids: list[str] = []
-        written = False
-        try:
-            while frames:
-                await self.engine.online()
-                ids = ids or [self.outbox.number(frame) for frame in frames]
-                repeated, written = written, True
-                if await self._commit_batch(frames, repeated):
-                    break
-        except Timeout as error:
-            raise _send_timeout(error, written) from None
-        return ids
-
-    async def _commit_batch(self, frames: list[MessageFrame], repeated: bool) -> bool:
-        """False if the batch must be sent again. The broker knows it by its ids."""
+        if not frames:
+            return []
         engine = self.engine
-        transaction_id = transaction.begin(engine)
+        ids = [self.outbox.number(frame) for frame in frames]
+        batch = _Batch(engine, self.outbox, frames)
         try:
-            self.outbox.write_batch(frames, transaction_id, repeated)
-            await engine.ask(transaction.step(engine, transaction_id, transaction.COMMIT), "fail")
+            batch.submit()
+            await batch
+        except Timeout as error:
+            raise _send_timeout(error, batch.written) from None
         except (InvalidMessage, BrokerError) as error:
-            engine.ask(transaction.step(engine, transaction_id, transaction.ROLLBACK), "done")
-            if not (repeated and "uplicate message" in str(error)):  # Artemis's "I have it"
+            batch.roll_back()
+            if not (batch.repeated and "uplicate message" in str(error)):  # Artemis's "I have it"
                 raise
-        except ConnectionLost:
-            recognised = engine.hub.artemis or all(frame.persistent for frame in frames)
-            if engine.ended.done or not recognised or _sequence(frames[0]) < self._newest_stored:
-                raise OutcomeUnknown(
-                    f"all of the batch arrived, or none of it: {engine.last_error}"
-                ) from None
-            return False
-        self._newest_stored = max(self._newest_stored, _sequence(frames[-1]))
-        return True
+        except Error as error:
+            if not batch.written:
+                raise
+            raise OutcomeUnknown(
+                f"all of the batch arrived, or none of it: {engine.last_error or error}"
+            ) from None
+        self._confirm(batch, frames[0], frames[-1])
+        return ids
 
     async def room(self) -> None:
         outbox = self.outbox
@@ -200,6 +194,40 @@ class Producer(Scope):
 
     def end(self, error: Error | None) -> None:
         self.outbox.closed = error or True
+
+
+class _Batch(Question):
+    """The commit of a batch. After a lost link, the whole batch is repeated in its place.
+
+    Classic drops whatever is numbered below the last message that it stored, so no later send of
+    the same producer may go first.
+    """
+
+    def __init__(self, engine: Engine, outbox: Outbox, frames: list[MessageFrame]) -> None:
+        self._commit = TransactionInfo(connection_id=engine.id, type=transaction.COMMIT)
+        super().__init__(engine.hub, self._commit, "repeat")
+        self._engine = engine
+        self._outbox = outbox
+        self._frames = frames
+
+    def submit(self) -> None:
+        self._hub.end_stream()
+        if self._hub.online:
+            self.before_repeating()
+        self._hub.submit(self)
+
+    def before_repeating(self) -> None:
+        self._id = self._commit.transaction_id = transaction.begin(self._engine)
+        self._outbox.write_batch(self._frames, self._id, self.written)
+
+    def survives_link(self) -> bool:
+        # Classic recognises only stored messages.
+        if self.written and not (self._hub.artemis or all(m.persistent for m in self._frames)):
+            self._on_loss = "fail"
+        return super().survives_link()
+
+    def roll_back(self) -> None:
+        self._engine.ask(transaction.step(self._engine, self._id, transaction.ROLLBACK), "done")
 
 
 def is_gone(frame: MessageFrame, error: Error) -> bool:

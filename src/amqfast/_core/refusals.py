@@ -16,6 +16,13 @@ _BY_CLASS: dict[str, type[errors.BrokerError]] = {
     "ResourceAllocationException": errors.DestinationFull,
     "ActiveMQAddressFullException": errors.DestinationFull,
 }
+_GOODBYES = {"BrokerStoppedException", "TransportDisposedIOException", "InactivityIOException"}
+
+
+def is_goodbye(exception: JavaException | None) -> bool:
+    """Whether a command was refused only because the broker or this link is going down."""
+    java_class = (exception and exception.java_class) or ""
+    return java_class.rpartition(".")[2] in _GOODBYES
 
 
 def error_for(exception: JavaException | None) -> errors.BrokerError:

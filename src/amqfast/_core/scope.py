@@ -181,8 +181,13 @@ class Reading(Scope, Generic[T]):
     async def idle(self) -> None:
         if not self._waited_for:
             self._waited_for = True
-            while self.listener_running and not self.lane.excused and not self.engine.ended.done:
-                await fired(self.lane.turn_over)
+            ended, wake = self.engine.ended, self.lane.turn_over.fire
+            ended.waiters.append(wake)
+            try:
+                while self.listener_running and not self.lane.excused and not ended.done:
+                    await fired(self.lane.turn_over)
+            finally:
+                ended.forget(wake)
 
 
 def abandon(operation: Operation[Any]) -> None:

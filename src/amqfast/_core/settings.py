@@ -65,6 +65,10 @@ class Settings:
         self.target = urls.parse(
             environment.get("AMQFAST_URL") or DEFAULT_URL if url is None else url
         )
+        if ssl is not None and not hasattr(ssl, "wrap_bio"):
+            raise TypeError(
+                f"ssl must be an ssl.SSLContext, not {ssl!r}: ssl:// alone turns TLS on"
+            )
         if ssl is not None and not all(endpoint.tls for endpoint in self.target.endpoints):
             raise ValueError("ssl= was given, but the URL would connect without TLS: use ssl://")
         self.username = username or self.target.username or environment.get("AMQFAST_USERNAME")
@@ -78,7 +82,18 @@ class Settings:
         self.reconnect = reconnect
         self.on_state = on_state
         self.send_timeout = self.target.send_timeout or OPERATION_TIMEOUT
-        self.close_timeout = self.target.close_timeout or timeout
+        self.close_timeout = self.target.close_timeout or min(timeout, OPERATION_TIMEOUT)
+        self._default_contexts: dict[bool, SSLContext] = {}
+
+    def tls_context(self, verify_host_name: bool) -> "SSLContext":
+        if self.ssl is not None:
+            return self.ssl
+        # Reading the trust store is too slow to do for every attempt.
+        if verify_host_name not in self._default_contexts:
+            from amqfast._core.tls import default_context
+
+            self._default_contexts[verify_host_name] = default_context(verify_host_name)
+        return self._default_contexts[verify_host_name]
 
 
 def _unique_id() -> str:

@@ -11,7 +11,7 @@ from amqfast.errors import BrokerError, Error, InvalidSelector, PermissionDenied
 if TYPE_CHECKING:
     from amqfast._core.session import Session
 
-_RETRY_DELAY = 1.0
+_RETRY_DELAY = 0.5
 
 
 class Subscription:
@@ -70,7 +70,7 @@ class Subscription:
     async def register_again(self) -> bool:
         """True once the broker has taken the consumer back."""
         engine = self.engine
-        link = engine.link
+        link, report = engine.link, log.warning
         while engine.link is link and self in engine.resources:
             question = engine.ask(self.sink.info, "fail")
             self._registered = True
@@ -84,10 +84,13 @@ class Subscription:
             except BrokerError as error:
                 # Our own ghost may still hold a durable subscription.
                 self._registered = False
-                log.warning(
+                report(
                     "can't restore the consumer of %s yet: %s", self.sink.info.destination, error
                 )
+                report = log.info
                 await engine.sleep(_RETRY_DELAY)
+                if engine.link is link and not self.sink.info.prefetch_size:
+                    self.sink.link_lost()  # nobody will answer what was pulled meanwhile
             except Error:
                 break
         return False

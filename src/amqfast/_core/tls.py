@@ -10,15 +10,20 @@ from amqfast.url import Endpoint
 _READ_SIZE = 256 << 10
 
 
+def default_context(verify_host_name: bool) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    context.check_hostname = verify_host_name
+    return context
+
+
 class Tls:
-    def __init__(self, endpoint: Endpoint, context: ssl.SSLContext | None) -> None:
-        if context is None:
-            context = ssl.create_default_context()
-            context.check_hostname = endpoint.verify_host_name
+    def __init__(self, endpoint: Endpoint, context: ssl.SSLContext) -> None:
         self._endpoint = endpoint
         self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+        # The program's context is not ours to change, and it checks whatever name it is given.
+        nameless = context.check_hostname and not endpoint.verify_host_name
         self._session = context.wrap_bio(
-            self._incoming, self._outgoing, server_hostname=endpoint.host
+            self._incoming, self._outgoing, server_hostname=None if nameless else endpoint.host
         )
         self._established = False
         self.buffer = memoryview(bytearray(_READ_SIZE))

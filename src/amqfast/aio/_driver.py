@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import math
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from amqfast._core.connection import Connection
 from amqfast._core.lane import TURN, Lane, Listener, current_lane
 from amqfast._core.mailbox import Mailbox, Signal
 from amqfast._core.operations import Operation, Steps
-from amqfast._core.scope import Scope, abandon
+from amqfast._core.scope import Reading, Scope, abandon
 from amqfast._core.settings import OPERATION_TIMEOUT, Settings
 from amqfast.aio._transport import Transport
 from amqfast.errors import Error
@@ -40,13 +41,20 @@ class Driver:
         process.remember(self)
         if on_state := self._engine.settings.on_state:
             self.listen(self.connection.state_listener(on_state))
-        await self.run(self.connection.open(), math.inf)
+        try:
+            await self.run(self.connection.open(), math.inf)
+        except BaseException:
+            await self._join_tasks(0.2)
+            raise
         self._start_task(self._close_with_loop())
 
     # For the public classes
 
     async def run(self, steps: Steps[T], timeout: float = OPERATION_TIMEOUT) -> T:
         """Start an operation and wait for its result."""
+        if asyncio.get_running_loop() is not self._loop and not self._engine.ended.done:
+            steps.close()
+            raise Error("this connection belongs to another event loop")
         with self._guard:
             operation = Operation(steps)
             self._settle()
@@ -64,9 +72,8 @@ class Driver:
         try:
             await self.run(scope.close(cause), math.inf)
         finally:
-            others = self._tasks - {asyncio.current_task()}
-            if scope is self.connection and self._engine.ended.done and others:
-                await asyncio.wait(others, timeout=1.0 if cause is None else 0.1)
+            if scope is self.connection and self._engine.ended.done:
+                await self._join_tasks(1.0 if cause is None else 0.1)
 
     def defer(self, steps: Steps[None]) -> None:
         """Start an operation soon. Safe in finalizers."""
@@ -96,12 +103,15 @@ class Driver:
 
     async def wait(self, signal: Signal, timeout: float) -> bool:
         """Wait until `signal` fires or the time is up, and tell whether it is ready."""
-        woken = self._loop.create_future()
+        loop = self._loop
+        woken = loop.create_future()
 
         def wake() -> None:
+            if loop.is_closed():
+                return
             if threading.get_ident() != self._thread:  # `ack` and `reject` work from any thread
-                self._loop.call_soon_threadsafe(wake)
-            elif not woken.done() and not self._loop.is_closed():
+                loop.call_soon_threadsafe(wake)
+            elif not woken.done():
                 woken.set_result(None)
 
         with self._guard:
@@ -110,7 +120,7 @@ class Driver:
             if signal.is_ready():
                 return True
             signal.waiters.append(wake)
-        timer = None if timeout == math.inf else self._loop.call_later(timeout, wake)
+        timer = None if timeout == math.inf else loop.call_later(timeout, wake)
         try:
             await woken
         finally:
@@ -183,14 +193,23 @@ class Driver:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
+    async def _join_tasks(self, timeout: float) -> None:
+        await asyncio.sleep(0)  # the socket closes in the loop's next turn
+        if others := self._tasks - {asyncio.current_task()}:
+            await asyncio.wait(others, timeout=timeout)
+
     async def _close_with_loop(self) -> None:
         """`asyncio.run` cancels what is left when it ends: the last chance to flush."""
-        try:
+        with suppress(asyncio.CancelledError):
             await self.wait(self._engine.ended, math.inf)
-        except asyncio.CancelledError:
-            with suppress(Error):
-                await self.run(self.connection.close(process.NEVER_CLOSED), math.inf)
-            raise
+        if not self._engine.ended.done:
+            # Here the exception in flight is the one that ends `asyncio.run`, such as Ctrl-C.
+            await self._flush_and_close(sys.exception() or process.UNFINISHED)
+            raise asyncio.CancelledError
+
+    async def _flush_and_close(self, cause: BaseException | None) -> None:
+        await self.run(self.connection.close(cause), math.inf)
+        await asyncio.sleep(0)
 
     async def _run_lane(self, lane: Lane) -> None:
         current_lane.set(lane)
@@ -224,9 +243,30 @@ class Driver:
     # The process
 
     def at_exit(self, cause: BaseException | None) -> None:
-        if unconfirmed := self.connection.unconfirmed():
-            log.error("the event loop stopped with %d buffered messages unconfirmed", unconfirmed)
+        """The loop was not ended by `asyncio.run`: it has just stopped, or runs on a thread."""
+        if self._loop.is_running():
+            closing = asyncio.run_coroutine_threadsafe(self._flush_and_close(cause), self._loop)
+            with suppress(TimeoutError):
+                closing.result(2 * self._engine.settings.close_timeout)
+        else:
+            # Running the program's loop again would run the program's tasks too.
+            with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+                runner.run(self._close_here(cause))
+
+    async def _close_here(self, cause: BaseException | None) -> None:
+        self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
+        self._settle_scheduled = False
+        self._set_timer(math.inf)
+        with self._guard:
+            for scope in self.connection.family():
+                if isinstance(scope, Reading):
+                    scope.lane.abandon()
+            if self._transport is not None:
+                self._transport.move_here()
+        await self._flush_and_close(cause)
 
     def after_fork(self) -> None:
+        if self._transport is not None:
+            self._transport.after_fork()
         self._transport = None
         self.connection.forked()

@@ -1,12 +1,16 @@
 """Moves bytes between the engine and an asyncio transport."""
 
 import asyncio
+import os
+import socket
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import cast
 
 from amqfast._core import sockets
 from amqfast._core.engine import Engine
 from amqfast._core.link import Link
+from amqfast.errors import ConnectionLost
 
 # While messages stream in, a pause after each small read makes reads fewer and larger.
 _NAP = 0.0005
@@ -22,30 +26,69 @@ class Transport(asyncio.BufferedProtocol):
         self.link = link
         self._engine = engine
         self._enter = enter
-        self._loop = asyncio.get_running_loop()
+        self._socket: socket.socket | None = None
         self._stream: asyncio.Transport | None = None
+        self._last_chunk = self._inherited = b""
+        self._start()
+
+    def _start(self) -> None:
         self._writable = False
-        self._dialling = self._loop.create_task(self._dial())
+        self._loop = asyncio.get_running_loop()
+        self._dialling = self._loop.create_task(self._dial(), name="amqfast")
 
     async def _dial(self) -> None:
-        endpoint = self.link.endpoint
         try:
-            await self._loop.create_connection(
-                lambda: self, endpoint.host, endpoint.port, happy_eyeballs_delay=0.25
-            )
-        except (OSError, UnicodeError) as error:
-            # For a name with several addresses, asyncio keeps only the text of the errors.
-            refused = "Multiple exceptions" in str(error) and "Connect call failed" in str(error)
-            self.connection_lost(ConnectionRefusedError() if refused else error)
+            self._socket = self._socket or await self._connect()
+            await self._loop.create_connection(lambda: self, sock=self._socket)
+        except Exception as error:
+            self.connection_lost(error)
+
+    async def _connect(self) -> socket.socket:
+        endpoint, loop = self.link.endpoint, self._loop
+        addresses = sockets.numeric(endpoint) or await loop.run_in_executor(
+            None, sockets.look_up, endpoint
+        )
+        failures = []
+        for address, seconds in sockets.in_turn(addresses, self.link.deadline):
+            try:
+                with ExitStack() as unless_connected:
+                    attempt = unless_connected.enter_context(sockets.prepare(address, endpoint))
+                    async with asyncio.timeout(min(seconds, 3600)):
+                        await loop.sock_connect(attempt, address[4])
+                    unless_connected.pop_all()
+                    return attempt
+            except OSError as error:
+                failures.append(error)
+        raise sockets.most_telling(failures)
+
+    def move_here(self) -> None:
+        """Go on in the running loop, since the one that had the socket will never run again."""
+        if self._stream is None or self._socket is None or self._socket.fileno() < 0:
+            self._engine.link_down(ConnectionLost("the event loop stopped"))
+            return
+        unsent = self._stream.get_write_buffer_size()
+        self._inherited = self._last_chunk[len(self._last_chunk) - unsent :]
+        self._socket, self._stream = self._socket.dup(), None
+        self._start()
+
+    def after_fork(self) -> None:
+        """Let go of the socket without closing the descriptor, which the parent's loop watches."""
+        if self._socket is not None and self._socket.fileno() >= 0:
+            with socket.socket() as blank:
+                os.dup2(blank.fileno(), self._socket.fileno(), inheritable=False)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._stream = cast(asyncio.Transport, transport)
-        if self.link is self._engine.link:
-            sockets.configure(transport.get_extra_info("socket"), self.link.endpoint)
-            self._writable = True
-            self._enter(self._engine.link_up)
-        else:
-            self._stream.abort()
+        stream = self._stream = cast(asyncio.Transport, transport)
+        if self.link is not self._engine.link:
+            stream.abort()
+            return
+        # What the socket won't take stays with the engine, but for the end of one chunk.
+        stream.set_write_buffer_limits(0)
+        no_delay = self.link.endpoint.tcp_no_delay  # asyncio has just switched it on
+        stream.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, no_delay)
+        self._writable = True
+        stream.write(self._inherited)
+        self._enter(self.write if self.link.dialled else self._engine.link_up)
 
     def get_buffer(self, sizehint: int) -> memoryview:
         return self.link.buffer()
@@ -60,7 +103,7 @@ class Transport(asyncio.BufferedProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._writable = False
         if self.link is self._engine.link:
-            self._enter(lambda: self._engine.link_down(exc))
+            self._enter(lambda: self._engine.link_down(exc or EOFError()))
 
     def pause_writing(self) -> None:
         self._writable = False
@@ -74,11 +117,16 @@ class Transport(asyncio.BufferedProtocol):
         if stream is None or stream.is_closing() or self.link is not self._engine.link:
             return
         while self._writable and (chunk := self._engine.output()):
+            self._last_chunk = chunk
             stream.write(chunk)
 
     def close(self) -> None:
         self._writable = False
+        if self._loop is not asyncio.get_running_loop():
+            return
         if self._stream is None:
             self._dialling.cancel()
+        elif self._stream.get_write_buffer_size():
+            self._stream.abort()  # nobody is reading, and closing would wait for that
         else:
-            self._stream.abort()
+            self._stream.close()

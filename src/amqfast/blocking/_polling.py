@@ -1,17 +1,17 @@
 """Waiting on one socket, in a way that another thread can end."""
 
-import errno
 import math
 import os
 import select
 import socket
 import sys
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from amqfast._core import sockets
-from amqfast.url import Endpoint
+from amqfast._core.link import Link
 
 
 class Bell:
@@ -52,41 +52,63 @@ class Bell:
         self._rung.close()
 
 
-def dial(
-    endpoint: Endpoint, deadline: float, bell: Bell, wanted: Callable[[], bool]
-) -> socket.socket:
-    """Like `socket.create_connection`, but it gives up once the link is no longer `wanted`."""
-    # Encoding the name here spares the import of the IDNA codec for the usual, ASCII one.
-    host = endpoint.host.encode("ascii" if endpoint.host.isascii() else "idna")
-    addresses = socket.getaddrinfo(host, endpoint.port, type=socket.SOCK_STREAM)
-    failure: OSError = TimeoutError()
-    for index, (family, kind, protocol, _, address) in enumerate(addresses):
-        now = time.monotonic()
-        until = now + (deadline - now) / (len(addresses) - index)
-        attempt = None
+class Dialler:
+    """Like `socket.create_connection`, but it gives up once the link is no longer wanted.
+
+    `pause` waits for `bell` or a writable descriptor, and tells whether to go on.
+    """
+
+    def __init__(self, link: Link, pause: Callable[[int | None, float], bool], bell: Bell) -> None:
+        self._link = link
+        self._pause = pause
+        self._bell = bell
+
+    def connect(self) -> socket.socket:
+        addresses = sockets.numeric(self._link.endpoint) or self._look_up()
+        failures = []
+        for address, seconds in sockets.in_turn(addresses, self._link.deadline):
+            try:
+                return self._try(address, time.monotonic() + seconds)
+            except OSError as error:
+                failures.append(error)
+        raise sockets.most_telling(failures)
+
+    def _look_up(self) -> Sequence[sockets.Address]:
+        outcome: list[Sequence[sockets.Address] | OSError] = []
+
+        def ask() -> None:
+            try:
+                outcome.append(sockets.look_up(self._link.endpoint))
+            except OSError as error:
+                outcome.append(error)
+            self._bell.ring()
+
+        thread = threading.Thread(target=ask, name="amqfast-resolver", daemon=True)
         try:
-            attempt = socket.socket(family, kind, protocol)
-            attempt.setblocking(False)
-            sockets.configure(attempt, endpoint)
+            thread.start()
+        except RuntimeError:  # the interpreter is exiting
+            return sockets.look_up(self._link.endpoint)
+        while not outcome:
+            if not self._pause(None, math.inf):
+                raise TimeoutError
+        thread.join()
+        if isinstance(outcome[0], OSError):
+            raise outcome[0]
+        return outcome[0]
+
+    def _try(self, address: sockets.Address, until: float) -> socket.socket:
+        attempt = sockets.prepare(address, self._link.endpoint)
+        try:
             with suppress(BlockingIOError):
-                attempt.connect(address)
+                attempt.connect(address[4])
             while not _is_connected(attempt):
-                if not wanted() or time.monotonic() >= until:
+                left = until - time.monotonic()
+                if left <= 0 or not self._pause(attempt.fileno(), left):
                     raise TimeoutError
-                bell.wait(
-                    attempt.fileno(),
-                    read=False,
-                    write=True,
-                    timeout=min(until - time.monotonic(), 1),
-                )
-            return attempt
-        except OSError as error:
-            if attempt is not None:
-                attempt.close()
-            # That this machine has no IPv6 says nothing about the broker.
-            if index == 0 or error.errno not in (errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT):
-                failure = error
-    raise failure
+        except BaseException:
+            attempt.close()
+            raise
+        return attempt
 
 
 def _is_connected(attempt: socket.socket) -> bool:

@@ -11,6 +11,8 @@ FULL_READ = 32 << 10
 
 
 class Transport:
+    """A failure is only noted in `broken`: the housekeeper tells the engine."""
+
     def __init__(self, engine: Engine, link: Link, connected: socket.socket) -> None:
         self._engine = engine
         self._socket = connected
@@ -18,27 +20,42 @@ class Transport:
         self.descriptor = connected.fileno()
         self.unsent: bytes | memoryview | None = None
         self.broken: Exception | None = None
-        self.flowing = False
+        self.flowing = self.reading = False
 
     def read(self) -> bool:
         """Pass on what has arrived. False if nothing had."""
+        if self.broken is not None or self.link is not self._engine.link:
+            return False
+        self.reading = True
         try:
-            count = self._socket.recv_into(self.link.buffer())
-        except BlockingIOError:
-            count = 0
-        except OSError as error:
-            count = 0
-            self._engine.link_down(error)
-        else:
-            if count:
-                self._engine.received(count)
-            else:
-                self._engine.link_down(None)
+            count = self._receive()
+        except BaseException:
+            # Ctrl-C, say. Bytes may have been read and not acted on, so this link is spent.
+            self.broken = _INTERRUPTED
+            raise
+        finally:
+            self.reading = False
         self.flowing = count >= FULL_READ
         return count > 0
 
+    def _receive(self) -> int:
+        try:
+            count = self._socket.recv_into(self.link.buffer())
+        except BlockingIOError:
+            return 0
+        except OSError as error:
+            if error.errno is None:  # a signal handler's own `TimeoutError`
+                raise
+            self.broken = error
+            return 0
+        if count:
+            self._engine.received(count)
+        else:
+            self.broken = EOFError()
+        return count
+
     def write(self) -> None:
-        """Write what the socket takes. The engine may be mid-call, so a failure is only noted."""
+        """Write what the socket takes."""
         if self.broken is not None or self.link is not self._engine.link:
             return
         # A signal handler may raise or call in anywhere below, and leave a frame half written.
@@ -54,6 +71,8 @@ class Transport:
         except BlockingIOError:
             pass
         except OSError as error:
+            if error.errno is None:
+                raise
             self.broken = error
             return
         self.broken = None
@@ -62,4 +81,4 @@ class Transport:
         self._socket.close()
 
 
-_INTERRUPTED = ConnectionLost("a signal interrupted a write")
+_INTERRUPTED = ConnectionLost("a signal interrupted a read or a write")
