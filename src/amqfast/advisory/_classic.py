@@ -62,10 +62,7 @@ _BY_DESTINATION: dict[Kind, Callable[[Destination], Topic]] = {
 
 def _topics_for(interest: Interest) -> Iterator[Topic]:
     """Spelled so that the broker replays them, which it doesn't for `ActiveMQ.Advisory.>`."""
-
-    def wants(family: Kind) -> bool:
-        return any(issubclass(kind, family) for kind in interest.kinds)
-
+    wants = interest.wants
     yield from (topic for family, topic in _FIXED.items() if wants(family))
     places = _ANYWHERE if interest.destination is None else interest.destination.members
     for family, topic_for in _BY_DESTINATION.items():

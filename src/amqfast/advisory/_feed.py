@@ -34,6 +34,10 @@ class Feed:
         self.on_gap = on_gap
         self.flowing = flowing  # to be completed once it is plain that events will come
         self.session = Session(connection, "auto", transacted=False)
+        self.prepare()
+
+    def prepare(self) -> None:
+        """Set up whatever `close` needs."""
 
     async def replay(self) -> None:
         """Subscribe, and return when the ledger holds what exists."""

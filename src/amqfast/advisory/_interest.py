@@ -24,7 +24,10 @@ def concrete(kind: Kind) -> frozenset[Kind]:
 class Interest:
     """`named` are the classes and families that were asked for, and `kinds` their members."""
 
-    def __init__(self, kinds: Iterable[Kind], destination: Destination | str | None) -> None:
+    def __init__(
+        self, kinds: Iterable[Kind], destination: Destination | str | None, state_only: bool = False
+    ) -> None:
+        self.state_only = state_only  # what exists matters, so polling will do for lack of events
         given = list(kinds)
         for kind in given:
             if not (isinstance(kind, type) and issubclass(kind, Event)):
@@ -35,9 +38,14 @@ class Interest:
         self.destination = None if destination is None else as_destination(destination)
         self.named = [kind for kind in given if kind is not Event and kind not in _MARKS]
         self.kinds = frozenset[Kind]().union(*map(concrete, self.named))
+        if state_only:
+            self.named = []  # a broker that lacks one kind still has the others
         if not given or Event in given:
             self.kinds |= {k for k in _CONCRETE if destination is None or "destination" in k.fields}
         self._verdicts: dict[Destination | None, bool] = {None: False}
+
+    def wants(self, family: Kind) -> bool:
+        return any(issubclass(kind, family) for kind in self.kinds)
 
     def concerns(self, event: Event) -> bool:
         """Whether an event passes the filter. Kinds that are never about a destination do."""
@@ -57,9 +65,12 @@ class Interest:
 def overlap(one: Destination, other: Destination) -> bool:
     """Whether some destination falls under both, each being a name, a wildcard or a composite."""
     return any(
-        type(left) is type(right) and _names_overlap(left.name.split("."), right.name.split("."))
+        _names_overlap(left_name.split("."), right_name.split("."))
         for left in one.members
         for right in other.members
+        if type(left) is type(right)
+        for left_name in left.name.split("::")  # Artemis's address::queue goes by either
+        for right_name in right.name.split("::")
     )
 
 

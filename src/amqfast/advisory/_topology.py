@@ -41,8 +41,7 @@ class Model(Watch):
     noun = "topology"
 
     def __init__(self, connection: Connection) -> None:
-        interest = Interest(_STARTS, None)
-        interest.named = []  # a broker that lacks one of them still has the others
+        interest = Interest(_STARTS, None, state_only=True)
         super().__init__(connection, interest, _Nowhere(connection.engine.guard))
         self._last_complete: list[Event] = []
 

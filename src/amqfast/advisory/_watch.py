@@ -23,6 +23,14 @@ _RETRY_DELAY = 1.0
 _ROOM_INTERVAL = 0.1
 
 
+def _feed_class(broker_kind: str) -> type[Feed]:
+    if broker_kind == "classic":
+        return ClassicFeed
+    from amqfast.advisory._artemis import ArtemisFeed  # it loads json and re
+
+    return ArtemisFeed
+
+
 class Watch(Reading[Event]):
     """Keeps `ledger` true, which passes the events of `interest` on to `outlet`."""
 
@@ -98,7 +106,7 @@ class Watch(Reading[Event]):
     async def _replay(self) -> None:
         await self.room()
         await self.engine.online()
-        kind = ClassicFeed
+        kind = _feed_class(self.engine.kind)
         feed = kind(self.connection, self.interest, self.ledger, self.break_off, self.flowing)
         self._feed = feed
         try:
@@ -138,6 +146,7 @@ class Stream(Watch):
 
     def __init__(self, connection: Connection, interest: Interest) -> None:
         self._backlog = Backlog(connection.engine.guard, BACKLOG_LIMIT, self._overflowed)
+        self._overflowing = False
         super().__init__(connection, interest, self._backlog)
 
     async def ready(self) -> None:
@@ -146,10 +155,12 @@ class Stream(Watch):
     async def room(self) -> None:
         while not self._backlog.begin_replay():
             await self.engine.sleep(_ROOM_INTERVAL)
+        self._overflowing = False
 
     def _overflowed(self) -> None:
         # The ledger is in the middle of an event, so it can't be cleared yet.
-        if self._feed is not None and self._restart.callback in (None, self._follow):
+        if self._feed is not None and not self._overflowing:
+            self._overflowing = True
             reason = f"the program left {BACKLOG_LIMIT >> 20} MiB of events unread"
             self._restart = self.engine.timers.after(0, lambda: self.break_off(reason))
 
