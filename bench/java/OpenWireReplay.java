@@ -16,6 +16,7 @@ import org.apache.activemq.command.Command;
 import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.command.KeepAliveInfo;
 import org.apache.activemq.command.MessageDispatch;
+import org.apache.activemq.command.MessagePull;
 import org.apache.activemq.command.ProducerAck;
 import org.apache.activemq.command.ProducerId;
 import org.apache.activemq.command.ProducerInfo;
@@ -34,6 +35,8 @@ import org.apache.activemq.transport.TransportFactory;
  *
  * <p>Commands are passed to a real broker, which answers them, so a client sets itself up exactly as
  * it would live. Acknowledgements and sent messages stop here, and prefetch limits are ignored.
+ * Once the tape is loaded, so are pulls: amqfast measures its backlog with them, and would rightly
+ * report a gap on finding more in flight than its prefetch.
  */
 final class OpenWireReplay extends Replay {
     /** The consumers of this topic share the tape. Without any, subscriptions are matched by name. */
@@ -44,6 +47,7 @@ final class OpenWireReplay extends Replay {
     private final Set<ProducerId> windowed = new HashSet<>();
     private WireFormatInfo clientOffer;
     private OpenWireFormat answers;
+    private volatile boolean loaded;
 
     OpenWireReplay(SocketChannel channel, Tape tape, URI brokerUrl) {
         super(channel, tape);
@@ -73,7 +77,7 @@ final class OpenWireReplay extends Replay {
                 Command command = (Command) commands.unmarshal(input);
                 if (command instanceof ActiveMQMessage message) {
                     swallow(message);
-                } else if (command.isMessageAck()) {
+                } else if (command.isMessageAck() || loaded && command instanceof MessagePull) {
                     confirm(command);
                 } else {
                     note(command);
@@ -113,6 +117,7 @@ final class OpenWireReplay extends Replay {
     /** Starts from an empty cache, so a lap defines every slot that it uses and can be repeated. */
     @Override
     String encode() throws IOException {
+        loaded = true;
         List<ConsumerInfo> sharing = consumers.stream()
                 .filter(consumer -> consumer.getDestination().getPhysicalName().equals(TOPIC))
                 .toList();
