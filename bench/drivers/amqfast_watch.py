@@ -32,7 +32,7 @@ def run(job):
             measured = job.elapsed() | {"memory": peak_memory(watch.pid)}
         finally:
             watch.terminate()
-    job.stop(sum(map(weigh, b"".join(chunks).splitlines())), **measured)
+    job.report(sum(map(weigh, b"".join(chunks).splitlines())), measured)
 
 
 if __name__ == "__main__":

@@ -59,7 +59,10 @@ class Job:
         }
 
     def stop(self, checksum=0, **measured):
-        print(format_fields(self.elapsed() | measured | {"checksum": checksum}), flush=True)
+        self.report(checksum, self.elapsed() | measured)
+
+    def report(self, checksum, measured):
+        print(format_fields(measured | {"checksum": checksum}), flush=True)
 
     def round_trips(self):
         """Time each pass of a loop that calls `add` with the length of its reply."""
