@@ -1,0 +1,137 @@
+"""`amqfast watch`."""
+
+import difflib
+import re
+import sys
+import time
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.shell_completion import CompletionItem
+
+import amqfast
+from amqfast import advisory
+from amqfast.cli._event_lines import event_line, wants_colour
+from amqfast.cli._options import DESTINATION, POSITIVE, Connector, connection_options
+from amqfast.cli._output import flush, json_option
+
+if TYPE_CHECKING:
+    from amqfast.blocking.advisories import Advisories
+
+_BATCH = 256
+
+
+def _spelling(name: str) -> str:
+    """`ConsumerEvent`, `consumer` and `consumers` are one kind; so are the likes of `NoConsumer`
+    and `no-consumer`."""
+    return re.sub(r"[-_\s]|events?$|s$", "", name.strip().lower())
+
+
+class _KindsType(click.ParamType):
+    name = "kind"
+
+    def __init__(self) -> None:
+        exported = (getattr(advisory, name) for name in advisory.__all__)
+        self._kinds = {
+            kind.__name__: kind
+            for kind in exported
+            if isinstance(kind, type) and issubclass(kind, advisory.Event)
+            if kind is not advisory.Event
+        }
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> list[type[advisory.Event]]:
+        names = {_spelling(name): name for name in self._kinds}
+        kinds = []
+        for word in value.split(","):
+            if _spelling(word) not in names:
+                close = difflib.get_close_matches(_spelling(word), names, n=1)
+                hint = f": did you mean {names[close[0]]}?" if close else ""
+                self.fail(f"{word.strip()!r} is no kind of event{hint}", param, ctx)
+            kinds.append(self._kinds[names[_spelling(word)]])
+        return kinds
+
+    def shell_complete(
+        self, ctx: click.Context, param: click.Parameter, incomplete: str
+    ) -> list[CompletionItem]:
+        start = incomplete.lower()
+        return [CompletionItem(name) for name in self._kinds if name.lower().startswith(start)]
+
+
+@click.command("watch")
+@click.argument("destinations", metavar="[DESTINATION]...", type=DESTINATION, nargs=-1)
+@click.option(
+    "-k",
+    "--kind",
+    "kinds",
+    type=_KindsType(),
+    multiple=True,
+    help="Only these families or classes of event. Repeat it, or use commas.",
+)
+@click.option("--no-replay", is_flag=True, help="Leave out what already exists.")
+@click.option("--once", is_flag=True, help="Print what exists, and stop.")
+@click.option(
+    "--for", "duration", type=POSITIVE, metavar="SECONDS", help="Stop after this much time."
+)
+@json_option
+@connection_options
+def command(
+    connect: Connector,
+    destinations: tuple[amqfast.Destination, ...],
+    kinds: tuple[list[type[advisory.Event]], ...],
+    no_replay: bool,
+    once: bool,
+    duration: float | None,
+    as_json: bool,
+) -> None:
+    """Print what exists at a broker, then Synced, then each event as it happens.
+
+    A DESTINATION, which may be a wildcard, keeps the events that are about it. The families of
+    events are connection, consumer, producer, destination, message, pressure and broker; a class
+    is named as it is printed. `amqfast doctor` says which of them a broker sends.
+
+    \b
+    Examples:
+      amqfast watch
+      amqfast watch 'orders.>' --kind consumer,MessageDeadLettered
+      amqfast watch --kind connection --once
+      amqfast watch 'temp-queue://>' --json --for 3600 > hour.jsonl
+    """
+    if once and no_replay:
+        raise click.UsageError("--once with --no-replay would print nothing")
+    wanted = [kind for listed in kinds for kind in listed]
+    members = [str(member) for each in destinations for member in each.members]
+    write = _write_json if as_json else _write_lines
+    with connect() as conn, conn.advisories(*wanted, destination=",".join(members) or None) as feed:
+        for batch in _batches(feed, duration):
+            if once:
+                before = list(takewhile(lambda event: type(event) is not advisory.Synced, batch))
+                write(before)
+                if len(before) < len(batch):
+                    break
+            else:
+                write([event for event in batch if not event.replayed] if no_replay else batch)
+
+
+def _batches(feed: "Advisories", duration: float | None) -> Iterator[list[advisory.Event]]:
+    """Whatever has arrived: one event while the broker is idle, many while it is busy."""
+    if duration is None:
+        while True:
+            yield feed.receive_batch(_BATCH)
+    deadline = time.monotonic() + duration
+    while (left := deadline - time.monotonic()) > 0:
+        yield feed.receive_batch(_BATCH, left)
+
+
+def _write_json(events: list[advisory.Event]) -> None:
+    if events:
+        sys.stdout.write("\n".join(map(advisory.Event.to_json, events)) + "\n")
+        flush()
+
+
+def _write_lines(events: list[advisory.Event]) -> None:
+    if events:
+        click.echo("\n".join(map(event_line, events)), color=wants_colour())
