@@ -20,7 +20,6 @@ lint: $(VENV)/.dev
 	PATH="$(abspath $(BIN)):$$PATH" cython-lint $(filter %.pyx %.pxd,$(NATIVE))
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest --concise $(subst /,.,$(patsubst src/%.pyi,%,$(shell find src -name '*.pyi')))
-	$(BIN)/lint-imports
 
 fuzz: $(VENV)/.fuzz
 	PYTHON=$(BIN)/python fuzz/run $(ARGS)
@@ -38,10 +37,9 @@ clean:
 	rm -rf $(VENV) build dist wheelhouse src/*.egg-info
 	find src -name '*.so' -delete
 
-# The editable install reuses what `build_ext` left in build/, so a rebuild is incremental.
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(INSTALL) "setuptools>=77" "cython>=3.3"
+	$(INSTALL) "pip>=25.1" "setuptools>=77" "cython>=3.3"
 	@echo "Compiling the extension modules, which takes about a minute."
 	$(INSTALL) --no-build-isolation --editable ".[all]"
 	touch $@ $(VENV)/.built

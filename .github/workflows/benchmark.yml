@@ -35,7 +35,7 @@ jobs:
         with:
           path: ~/.cache/amqfast
           key: benchmark-brokers-${{ hashFiles('src/amqfast/testing/**', 'bench/stage.py') }}
-      - run: python -m pip install ".[dev]" psutil
+      - run: python -m pip install --upgrade pip && python -m pip install ".[all]" --group dev
       - name: Compare the head with the base
         shell: bash
         env:
