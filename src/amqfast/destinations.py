@@ -15,6 +15,8 @@ class Destination:
     is_temporary: ClassVar[bool] = False
 
     def __init__(self, name: str) -> None:
+        if type(self) is Destination:
+            raise TypeError("a destination is a Queue or a Topic: make one of those")
         if not isinstance(name, str):
             raise TypeError(f"a destination's name is a str, not {type(name).__name__}")
         if not name.strip():
@@ -47,7 +49,11 @@ class Destination:
         """The parts of a composite such as `a,topic://b`; otherwise this destination alone."""
         if "," not in self.name:
             return (self,)
-        return tuple(_parse(part, type(self)) for part in self.name.split(",") if part.strip())
+        return tuple(self._member(part.strip()) for part in self.name.split(",") if part.strip())
+
+    def _member(self, text: str) -> "Destination":
+        scheme, _, name = text.partition("://")
+        return _KINDS[scheme](name) if name and scheme in _KINDS else type(self)(text)
 
     def covers(self, other: "Destination") -> bool:
         """Whether a consumer of this name, wildcard or composite gets what is sent to `other`."""
@@ -99,7 +105,21 @@ def as_destination(value: Destination | str) -> Destination:
         return value
     if not isinstance(value, str):
         raise TypeError(f"expected a Queue, a Topic or a str, not {type(value).__name__}")
-    return _parse(value, Queue)
+    if "," not in value:
+        return _parse(value, Queue)
+    names, mark, options = value.partition("?")  # a selector among the options may hold commas
+    first, *others = names.split(",")
+    destination = _parse(first, Queue)
+    # Inside a composite, the broker understands only prefixes such as `topic://`.
+    kind = type(destination)
+    members = [_parse(part, kind) for part in others if part.strip()]
+    rest = [each.name if type(each) is kind else str(each) for each in members]
+    return kind(",".join([destination.name, *rest]) + mark + options)
+
+
+def names_many(destination: Destination) -> bool:
+    """Whether the name is a wildcard or a composite."""
+    return any(mark in destination.name for mark in "*>,")
 
 
 def _parse(text: str, default: type[Destination]) -> Destination:

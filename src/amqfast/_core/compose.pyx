@@ -3,10 +3,13 @@
 from libc.stdint cimport int64_t
 
 from amqfast._wire.bodies cimport encode_properties, nests, set_body
-from amqfast._wire.message cimport Message
+from amqfast._wire.message cimport Message, Properties
 from amqfast._wire.structures cimport MessageFrame
 
+from collections.abc import Mapping
+
 from amqfast import java
+from amqfast._core.mailbox import check_timeout
 from amqfast.destinations import as_destination
 from amqfast.errors import InvalidMessage, Unsupported
 
@@ -18,6 +21,18 @@ cdef dict SCHEDULING = {
     "period": "AMQ_SCHEDULED_PERIOD",
     "repeat": "AMQ_SCHEDULED_REPEAT",
     "cron": "AMQ_SCHEDULED_CRON",
+}
+# Selectors and Java take these names for headers, and Artemis can't deliver one of the wrong type.
+cdef dict HEADER_NAMES = {
+    "JMSCorrelationID": "correlation_id",
+    "JMSDeliveryMode": "persistent",
+    "JMSExpiration": "ttl",
+    "JMSPriority": "priority",
+    "JMSReplyTo": "reply_to",
+    "JMSTimestamp": "timestamp",
+    "JMSType": "type",
+    "JMSXGroupID": "group",
+    "JMSXGroupSeq": "group_sequence",
 }
 
 
@@ -44,11 +59,11 @@ cdef MessageFrame compose(object body, dict options, double now, bint compress, 
 
     for name, value in options.items():
         if name == "persistent" and value is not None:
-            frame.persistent = value
+            frame.persistent = flag(name, value)
         elif name == "properties":
             properties = value
         elif name == "compress" and value is not None:
-            compress = value
+            compress = flag(name, value)
         elif name in SCHEDULING:
             if value is not None:
                 scheduling = scheduling or {}
@@ -58,9 +73,9 @@ cdef MessageFrame compose(object body, dict options, double now, bint compress, 
 
     if not forwarded:
         set_body(frame, body, compress)
-    elif "compress" in options and compress != frame.compressed:
+    elif options.get("compress") is not None and compress != frame.compressed:
         set_body(frame, body.typed_body, compress)
-    if properties is not None or scheduling is not None:
+    if properties is not None or scheduling is not None or (artemis and forwarded):
         set_properties(frame, properties, scheduling, body if forwarded else None, artemis)
     if artemis and frame.kind == BLOB:
         raise Unsupported("Artemis doesn't take blob messages")
@@ -107,6 +122,8 @@ cdef int set_header(MessageFrame frame, str name, object value, double now) exce
         frame.timestamp = instant(name, value)
     elif name == "original_destination":
         frame.original_destination = as_destination(value)
+    elif name == "timeout":
+        check_timeout(value)
     return 0
 
 
@@ -119,27 +136,45 @@ cdef frozenset HEADERS = frozenset({
 cdef int set_properties(
     MessageFrame frame, object given, dict scheduling, Message forwarded, bint artemis
 ) except -1:
+    cdef bint merging = forwarded is not None or scheduling is not None
     if given is None:
         given = {}
-    elif type(given) is not dict and not hasattr(given, "keys"):
+    elif type(given) is Properties:
+        if not (merging or artemis):
+            frame.marshalled_properties = encode_properties(given)
+            return 0
+        given = (<Properties>given).message.typed_properties
+    elif type(given) is not dict and not isinstance(given, Mapping):
         raise InvalidMessage(f"properties must be a mapping, not {type(given).__name__}")
+    for name in given:
+        if name in HEADER_NAMES:
+            given = without_headers(frame, given)
+            break
+    if merging:
+        given = {**(forwarded.typed_properties if forwarded is not None else {}), **given}
+    if scheduling is not None:
+        given.pop("scheduledJobId", None)  # Classic would take the message for already delayed
+        given.update(scheduling)
     if artemis:
         for name, value in given.items():
             if not (value is None or isinstance(value, (str, int, float))):
+                encode_properties({name: value})  # what no broker takes has an error of its own
                 raise Unsupported(
                     f"Artemis would turn the {type(value).__name__} in property {name!r} into text"
                 )
-    if forwarded is not None or scheduling or "JMSXGroupID" in given or "JMSXGroupSeq" in given:
-        given = {
-            **(forwarded.typed_properties if forwarded is not None else {}),
-            **given,
-            **(scheduling or {}),
-        }
-        # To Java these two look like properties, but they travel as headers.
-        set_header(frame, "group", given.pop("JMSXGroupID", None), 0)
-        set_header(frame, "group_sequence", given.pop("JMSXGroupSeq", None), 0)
     frame.marshalled_properties = encode_properties(given)
     return 0
+
+
+cdef dict without_headers(MessageFrame frame, object given):
+    """To Java the two names of a group look like properties, but they travel as headers."""
+    cdef dict properties = dict(given)
+    for name, option in HEADER_NAMES.items():
+        if name.startswith("JMSX"):
+            set_header(frame, option, properties.pop(name, None), 0)
+        elif name in properties:
+            raise InvalidMessage(f"the property {name!r} is a header: set it with {option}=")
+    return properties
 
 
 cdef object schedule_value(str name, object value, bint artemis):
@@ -150,6 +185,12 @@ cdef object schedule_value(str name, object value, bint artemis):
     if name == "repeat":
         return java.Int(whole_number(name, value, -1, 2**31 - 1))
     return java.Long(milliseconds(name, value))
+
+
+cdef bint flag(str name, object value) except -1:
+    if value is not False and value is not True and value not in (0, 1):
+        raise InvalidMessage(f"{name} must be True or False, not {value!r}")
+    return value
 
 
 cdef str text(str name, object value):

@@ -11,13 +11,14 @@ from amqfast._core.subscription import Subscription
 from amqfast._core.timers import Timer
 from amqfast._wire.message import Message
 from amqfast._wire.structures import ConsumerInfo, JavaException
-from amqfast.errors import ConnectionLost, Error
+from amqfast.errors import ConnectionLost, Error, InvalidSelector
 from amqfast.redelivery import RedeliveryPolicy
 
 if TYPE_CHECKING:
     from amqfast._core.session import Session
 
 _LONGEST_CAUSE = 2000
+_CLASSIC_BROWSE_LIMIT = 400
 
 
 class Consumer(Reading[Message]):
@@ -40,9 +41,12 @@ class Consumer(Reading[Message]):
     async def open(self) -> None:
         try:
             await self._subscription.open()
-        except Error:
+        except Error as error:
             self.inbox.stop()
             self.detach()
+            if self.info.selector and "Couldn't create TopicSubscription" in str(error):
+                # Classic drops the cause, but it can only be the selector.
+                raise InvalidSelector(self.info.selector) from error
             raise
         if not self.info.browser:
             self.session.consumers[self] = None
@@ -83,8 +87,13 @@ class Consumer(Reading[Message]):
             self.failed([item], error)
 
     def finish_browsing(self) -> None:
-        if not self.inbox.stopped:
-            self.begin_closing()
+        if self.inbox.stopped:
+            return
+        if self.inbox.arrived == _CLASSIC_BROWSE_LIMIT and not self.engine.hub.artemis:
+            log.warning(
+                "%s may hold more: Classic ends a browse at its maxBrowsePageSize", self.destination
+            )
+        self.begin_closing()
 
     async def wind_down(self) -> None:
         if self._automatic and self._finished_cleanly():

@@ -5,7 +5,7 @@ from typing import Any
 from amqfast._core.engine import Engine
 from amqfast._wire.structures import ConsumerId, ConsumerInfo
 from amqfast.destinations import Destination, Topic, as_destination
-from amqfast.errors import Error, Unsupported
+from amqfast.errors import Error, InvalidDestination, Unsupported
 from amqfast.options import ConsumerOptions
 from amqfast.redelivery import RedeliveryPolicy
 from amqfast.url import Target, split_consumer_options
@@ -16,6 +16,8 @@ _TOPIC_PREFETCH = 32767
 _BROWSER_PREFETCH = 500
 # Java's 100 would make a durable subscriber wait for the broker most of the time.
 _DURABLE_PREFETCH = 1000
+
+_TYPES = {"selector": str, "durable": str, "no_local": bool, "exclusive": bool, "retroactive": bool}
 
 
 def describe_consumer(
@@ -33,6 +35,10 @@ def describe_consumer(
     destination = type(destination)(name)
     target = engine.settings.target
     chosen: dict[str, Any] = from_name | {k: v for k, v in options.items() if v is not None}
+    for name, kind in _TYPES.items():
+        if name in chosen:
+            check_type(name, chosen[name], kind)
+    _check_members(engine, destination)
     durable = chosen.get("durable")
     if durable is not None:
         if not durable or not isinstance(destination, Topic):
@@ -41,8 +47,6 @@ def describe_consumer(
     if browser and destination.is_topic:
         raise ValueError(f"only queues can be browsed, not {destination}")
     selector = chosen.get("selector")
-    if selector is not None and not isinstance(selector, str):
-        raise TypeError(f"selector must be a str, not {type(selector).__name__}")
     prefetch = chosen.get("prefetch", _default_prefetch(target, destination, durable, browser))
     info = ConsumerInfo(
         consumer_id=consumer_id,
@@ -66,11 +70,16 @@ def describe_consumer(
 
 def redelivery_policy(target: Target, given: RedeliveryPolicy | None) -> RedeliveryPolicy:
     policy = RedeliveryPolicy(**target.redelivery) if given is None else given
-    if not isinstance(policy, RedeliveryPolicy):
-        raise TypeError(f"redelivery must be a RedeliveryPolicy, not {type(policy).__name__}")
-    if not all(number >= 0 for number in (policy.max_redeliveries or 0, *policy[1:4])):
-        raise ValueError(f"a redelivery policy has no negative numbers: {policy}")
+    check_type("redelivery", policy, RedeliveryPolicy)
+    for name, value in zip(policy._fields, (policy.max_redeliveries or 0, *policy[1:]), strict=True):
+        if not (isinstance(value, int | float) and value >= 0):
+            raise ValueError(f"{name} of a redelivery policy must be zero or more, not {value!r}")
     return policy
+
+
+def check_type(name: str, value: object, kind: type) -> None:
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} must be a {kind.__name__}, not {type(value).__name__}")
 
 
 def require_client_id(engine: Engine) -> None:
@@ -79,6 +88,17 @@ def require_client_id(engine: Engine) -> None:
             "durable subscriptions belong to a client id: pass client_id= to connect(),"
             " the same on every run"
         )
+
+
+def _check_members(engine: Engine, destination: Destination) -> None:
+    """Refuse what some broker would accept, only to deliver nothing or another's replies."""
+    for member in destination.members:
+        if member.is_temporary and not member.name.startswith(f"{engine.settings.connection_id}:"):
+            raise InvalidDestination(f"only the connection that made {member} can consume from it")
+        if type(member) is not type(destination) and not engine.hub.artemis:
+            raise Unsupported(
+                f"Classic would ignore {member} in {destination}: give it a consumer of its own"
+            )
 
 
 def _default_prefetch(
@@ -107,5 +127,12 @@ def _fit_artemis(info: ConsumerInfo) -> None:
             "Artemis ignores a consumer's wish to be exclusive or retroactive: those are settings"
             " of its queues and addresses"
         )
-    if info.no_local and info.selector:
-        info.selector = f"({info.selector})"  # Artemis appends an AND
+    assert info.destination is not None
+    if len(info.destination.members) > 1 and (info.browser or not info.prefetch_size):
+        raise Unsupported("Artemis can't browse a composite, or consume from one at prefetch 0")
+    if info.no_local:
+        # Artemis would write this filter itself, but without brackets or quoting.
+        client_id = str(info.client_id).replace("'", "''")
+        foreign = f"__AMQ_CID<>'{client_id}'"
+        info.selector = f"({info.selector}) AND {foreign}" if info.selector else foreign
+        info.no_local = False

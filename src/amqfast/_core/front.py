@@ -1,16 +1,21 @@
 """The members of the public classes that never wait, and so are the same in both fronts."""
 
+import sys
+from collections.abc import Callable
+from functools import partial
 from typing import Literal, TypeVar
 
 from amqfast._core.connection import Connection
-from amqfast._core.mailbox import Mailbox
+from amqfast._core.mailbox import Mailbox, check_timeout
 from amqfast._core.scope import Reading
-from amqfast._core.settings import State, Stats
+from amqfast._core.settings import OPERATION_TIMEOUT, State, Stats
 from amqfast.errors import Error
 
 T = TypeVar("T")
 
-_CO_COROUTINE = 0x80  # as in `inspect`, which is slow to import
+# Flags of a function's code, as in `inspect`, which is slow to import.
+_COROUTINE = 0x80
+_GENERATOR = 0x20 | 0x200
 
 
 class ConnectionFacts:
@@ -68,18 +73,40 @@ def source_for_asking(reading: Reading[T]) -> Mailbox[T]:
     return reading.mailbox
 
 
+def taker(reading: Reading[T]) -> Callable[[], T | None]:
+    """What takes the next item without waiting, or says why the program can't."""
+    if reading.listener is None:
+        return reading.mailbox.take
+    return lambda: source_for_asking(reading).take()
+
+
 def check_listener(listener: object) -> None:
+    """Refuse one whose code would never run, while its messages counted as handled."""
     if listener is not None and not callable(listener):
         raise TypeError(f"a listener must be callable, and a {type(listener).__name__} is not")
+    if _code_flags(listener) & _GENERATOR:
+        raise TypeError("a listener can't be a generator function")
 
 
 def check_blocking_listener(listener: object) -> None:
     check_listener(listener)
-    # Its coroutine would never run, and the message would count as handled.
-    if getattr(getattr(listener, "__code__", None), "co_flags", 0) & _CO_COROUTINE:
+    if _code_flags(listener) & _COROUTINE:
         raise TypeError("a coroutine function can listen only on an amqfast.aio connection")
 
 
+def _code_flags(function: object) -> int:
+    while isinstance(function, partial):
+        function = function.func
+    if callable(function) and not hasattr(function, "__code__"):
+        function = function.__call__
+    return getattr(getattr(function, "__code__", None), "co_flags", 0)
+
+
+def operation_timeout(timeout: float | None) -> float:
+    check_timeout(timeout)
+    return OPERATION_TIMEOUT if timeout is None else timeout
+
+
 def check_limit(limit: int) -> None:
-    if limit < 1:
-        raise ValueError(f"limit must be 1 or more, not {limit!r}")
+    if not (isinstance(limit, int) and 1 <= limit <= sys.maxsize):
+        raise ValueError(f"limit must be a whole number, 1 or more, not {limit!r}")

@@ -2,7 +2,7 @@ from typing import final
 
 from amqfast._core.consumer import Consumer
 from amqfast._core.hub import Hub
-from amqfast._core.sink import Sink
+from amqfast._core.intake import Intake
 from amqfast._wire.message import Message
 from amqfast._wire.structures import ConsumerInfo, JavaException, TransactionId
 
@@ -10,7 +10,7 @@ from amqfast._wire.structures import ConsumerInfo, JavaException, TransactionId
 class Tickets: ...
 
 @final
-class Inbox(Sink):
+class Inbox(Intake):
     def __init__(
         self,
         hub: Hub,

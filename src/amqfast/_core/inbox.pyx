@@ -2,21 +2,16 @@
 
 cimport cython
 from cpython.time cimport time
-from libc.math cimport ceil
 from libc.stdint cimport int64_t, uint64_t
 
 from amqfast._core.hub cimport Hub
+from amqfast._core.intake cimport Intake
 from amqfast._core.ring cimport Ring
-from amqfast._core.sink cimport CONSUMED, DELIVERED, EXPIRED, POISON, AckType, Sink
+from amqfast._core.sink cimport CONSUMED, DELIVERED, EXPIRED, POISON, AckType
 from amqfast._wire.message cimport Message
-from amqfast._wire.structures cimport (
-    ConsumerControl,
-    ConsumerInfo,
-    JavaException,
-    MessageAck,
-    MessagePull,
-)
+from amqfast._wire.structures cimport ConsumerInfo, JavaException, MessageAck
 
+from amqfast.destinations import names_many
 from amqfast.errors import Closed
 
 
@@ -27,13 +22,6 @@ cdef enum Stage:
     COMMITTING
     SETTLED
 
-# Pulls are short, so that a reader that has gone away doesn't keep a claim on the next message.
-cdef double LONGEST_PULL = 1.0
-cdef double PULL_GRACE = 2.0
-# Artemis counts a lost link against every prefetched message, and dead-letters it at ten. So after
-# a loss we pull, and prefetch again only behind the messages that have been counted this often.
-cdef int WORN = 3
-
 
 @cython.final
 cdef class Tickets:
@@ -43,11 +31,11 @@ cdef class Tickets:
 
 
 @cython.final
-cdef class Inbox(Sink):
+cdef class Inbox(Intake):
     """`consumer` takes the rare decisions: cumulative acks, and what follows a failure.
 
     A message that the program has seen and not settled is in `in_hand` until the next request for
-    one, and from then on in `unsettled`.
+    one, and from then on in `unsettled`, which is in the order of handing out.
     """
 
     cdef object consumer
@@ -56,13 +44,11 @@ cdef class Inbox(Sink):
     cdef dict unsettled
     cdef Message newest_seen
     cdef bint automatic, individual, check_expiry, stored, many_destinations
-    cdef bint browse_over, pulling, pull_answered
-    cdef int withheld_prefetch
-    cdef double pull_deadline
+    cdef bint retries_unsorted
     cdef uint64_t salt
 
     def __init__(self, Hub hub, ConsumerInfo info, consumer, Tickets tickets, mode, check_expiry):
-        Sink.__init__(self, hub, info)
+        Intake.__init__(self, hub, info)
         self.consumer = consumer
         self.tickets = tickets
         self.in_hand = Ring()
@@ -74,7 +60,7 @@ cdef class Inbox(Sink):
         self.stored = not (info.browser or destination.is_temporary) and (
             info.subscription_name is not None or not destination.is_topic
         )
-        self.many_destinations = any(mark in destination.name for mark in "*>,")
+        self.many_destinations = names_many(destination)
         self.salt = <int64_t>hash(
             info.subscription_name or (None if self.many_destinations else destination)
         )
@@ -84,47 +70,16 @@ cdef class Inbox(Sink):
         cdef uint64_t key = message.fingerprint() ^ self.salt
         return key + <int64_t>hash(message.destination) if self.many_destinations else key
 
-    # From the broker
-
-    cdef int deliver(self, Message message) except -1:
-        message.position = self.arrived
-        self.arrived += 1
-        self.pulling = False
-        if self.withheld_prefetch and message.redeliveries < WORN:
-            self.ask_for_prefetch(self.withheld_prefetch)
-        return self.put(message)
-
-    cdef int ask_for_prefetch(self, int prefetch) except -1:
-        self.withheld_prefetch = 0
-        self.set_prefetch(prefetch)
-        return self.hub.emit(ConsumerControl(
-            consumer_id=self.info.consumer_id, destination=self.info.destination, prefetch=prefetch
-        ))
-
-    def exhausted(self):
-        if self.info.browser:
-            self.browse_over = True
-        elif self.pulling:
-            self.pulling = False
-            self.pull_answered = True
-            if self.hub.artemis:
-                # Artemis keeps the credit of an empty pull, and would send a message unasked.
-                self.ask_for_prefetch(self.withheld_prefetch)
-        self.fire()
-
     def link_lost(self):
         """The broker sends stored messages again. All others exist only here, so they stay."""
         cdef Message message
         self.stow()
-        Sink.link_lost(self)
-        self.pulling = False
+        Intake.link_lost(self)
         self.newest_seen = None
         if self.stored:
             self.ready.clear()
             self.paused = False
-            if self.hub.artemis and self.info.prefetch_size:
-                self.withheld_prefetch = self.info.prefetch_size
-                self.set_prefetch(0)
+            self.withhold_prefetch()
             for message in self.unsettled.values():
                 self.hub.history.note_unfinished(self.key(message), message.failures)
             self.unsettled = {
@@ -134,15 +89,6 @@ cdef class Inbox(Sink):
             }
 
     # To the program
-
-    cpdef bint is_ready(self) except -1:
-        if self.stopped or self.browse_over:
-            return True
-        if self.paused:
-            return False
-        return self.ready.size > 0 or (
-            self.info.prefetch_size == 0 and self.hub.online and not self.pulling
-        )
 
     cdef object hand_out(self):
         cdef Message message
@@ -158,6 +104,9 @@ cdef class Inbox(Sink):
                     self.consume(message)
                     continue
                 self.newest_seen = message
+            elif self.retries_unsorted:
+                self.sort_retries(message)
+                continue
             self.tickets.issued += 1
             message.ticket = self.tickets.issued
             message.stage = HELD
@@ -169,6 +118,19 @@ cdef class Inbox(Sink):
         if self.browse_over:
             self.consumer.finish_browsing()
         return None
+
+    cdef int sort_retries(self, Message message) except -1:
+        """Messages come again in the broker's order, whichever failed first."""
+        cdef dict retries = {}
+        while message is not None and message.stage != UNSEEN:
+            retries[message.position] = message
+            message = <Message>self.ready.pop()
+        if message is not None:
+            self.ready.push_front(message)
+        for position in sorted(retries, reverse=True):
+            self.ready.push_front(retries[position])
+        self.retries_unsorted = False
+        return 0
 
     cdef bint is_finished_repeat(self, Message message) except -1:
         key = self.key(message)
@@ -198,6 +160,8 @@ cdef class Inbox(Sink):
         while self.in_hand.size:
             message = <Message>self.in_hand.pop()
             if message.stage != SETTLED:
+                if message.redeliveries:
+                    self.unsettled.pop(message.position, None)  # it moves to the end
                 self.unsettled[message.position] = message
         return 0
 
@@ -228,26 +192,7 @@ cdef class Inbox(Sink):
             # The broker may have set a smaller prefetch without saying so.
             self.write_acks()
             self.widen(1)
-        if self.info.prefetch_size or not self.hub.online or self.ready.size:
-            return seconds_left
-        if seconds_left <= 0 and self.pull_answered:
-            self.pull_answered = False
-            return seconds_left
-        if not self.pulling:
-            self.pull(min(seconds_left, LONGEST_PULL))
-        # The broker ends a pull, so that no message arrives with nobody left to take it.
-        return max(seconds_left, self.pull_deadline - time())
-
-    cdef int pull(self, double seconds) except -1:
-        self.write_acks()
-        self.pulling = True
-        self.pull_answered = False
-        self.pull_deadline = time() + max(seconds, 0) + PULL_GRACE
-        return self.hub.emit(MessagePull(
-            consumer_id=self.info.consumer_id,
-            destination=self.info.destination,
-            timeout=<int64_t>ceil(seconds * 1000) if seconds > 0 else -1,
-        ))
+        return self.pull_within(seconds_left)
 
     # Settling
 
@@ -283,12 +228,13 @@ cdef class Inbox(Sink):
         """What the program has and hasn't settled, in the broker's order."""
         cdef Message message
         self.stow()
-        found = []
-        for position in sorted(self.unsettled):
-            message = self.unsettled[position]
-            if message.stage == HELD and (up_to is None or message.ticket <= up_to.ticket):
-                found.append(message)
-        return found
+        positions = []
+        for position, message in self.unsettled.items():
+            if message.stage == HELD:
+                if up_to is not None and message.ticket > up_to.ticket:
+                    break
+                positions.append(position)
+        return [self.unsettled[position] for position in sorted(positions)]
 
     def settle_all(self, list messages):
         for message in messages:
@@ -326,7 +272,7 @@ cdef class Inbox(Sink):
     def retry(self, list messages):
         """Put messages at the front again, unless the broker is going to resend them."""
         cdef Message message
-        for message in reversed(messages):
+        for message in messages:
             message.stage = RETRYING
             if self.stored and self.is_stale(message):
                 self.unsettled.pop(message.position, None)
@@ -334,17 +280,12 @@ cdef class Inbox(Sink):
             elif not self.stopped:
                 self.hub.redelivered += 1
                 self.ready.push_front(self.next_delivery(message))
+                self.retries_unsorted = True
         self.fire()
 
     cdef Message next_delivery(self, Message message):
         """The program may still hold the earlier delivery, which must not change."""
-        cdef Message again = Message.__new__(Message)
-        again.frame, again.code = message.frame, message.code
-        again.start, again.index = message.start, message.index
-        again.dispatch_destination = message.dispatch_destination
-        again.expires_at = message.expires_at
-        again.redeliveries = message.redeliveries + 1
-        again.failures, again.position = message.failures, message.position
+        cdef Message again = message._delivered_again()
         again.stage = RETRYING
         self.release(message)
         self.unsettled[again.position] = again
@@ -367,9 +308,7 @@ cdef class Inbox(Sink):
             message.stage = COMMITTING
         live = [message for message in messages if not self.is_stale(message)]
         for end in range(1, len(live) + 1):
-            if end == len(live) or (
-                (<Message>live[end]).position != (<Message>live[end - 1]).position + 1
-            ):
+            if end == len(live) or not self.share_an_ack(live[end - 1], live[end]):
                 ack = self.ack_for(CONSUMED, live[start], live[end - 1], end - start)
                 ack.transaction_id = transaction_id
                 self.hub.emit(ack)

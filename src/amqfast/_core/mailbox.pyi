@@ -9,6 +9,8 @@ from amqfast.errors import Error
 
 _T = TypeVar("_T")
 
+def check_timeout(timeout: float | None) -> None: ...
+
 @disjoint_base
 class Signal:
     @classmethod

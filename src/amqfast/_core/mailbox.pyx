@@ -10,6 +10,19 @@ from types import GenericAlias
 from amqfast.errors import Closed
 
 
+def check_timeout(timeout):
+    """Refuse what is neither None nor a number of seconds."""
+    if timeout is None:
+        return
+    cdef double seconds
+    try:
+        seconds = timeout
+    except TypeError:
+        raise TypeError(f"timeout is a number of seconds, not {timeout!r}") from None
+    if not seconds >= 0:
+        raise ValueError(f"timeout must be zero or more seconds, not {timeout!r}")
+
+
 cdef class Signal:
     """Something that becomes ready. Each of `waiters` is called once, under the guard."""
 

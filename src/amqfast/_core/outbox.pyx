@@ -12,9 +12,10 @@ from libc.stdint cimport int64_t
 from amqfast._core.compose cimport compose
 from amqfast._core.hub cimport Hub, Request
 from amqfast._core.mailbox cimport Signal
-from amqfast._wire.structures cimport MessageFrame, MessageId, ProducerInfo
+from amqfast._wire.structures cimport DestinationInfo, MessageFrame, MessageId, ProducerInfo
 
-from amqfast.errors import Closed, InvalidMessage
+from amqfast.destinations import Queue, names_many
+from amqfast.errors import Closed, InvalidDestination, InvalidMessage
 
 # What a message takes beside its body and properties, roughly.
 cdef Py_ssize_t OVERHEAD = 256
@@ -33,7 +34,8 @@ cdef class Outbox(Signal):
     cdef int64_t sequence
     cdef Py_ssize_t window
     cdef Py_ssize_t buffered_bytes
-    cdef bint compress, confirm_all
+    cdef bint compress, confirm_all, probes
+    cdef object probed_link
     cdef readonly Py_ssize_t buffered
     cdef public object failure
     cdef public object closed
@@ -48,6 +50,12 @@ cdef class Outbox(Signal):
         self.window = window
         self.compress = target.compress
         self.confirm_all = target.always_sync_send
+        self.probes = (
+            hub.artemis
+            and transaction is None
+            and type(self.destination) is Queue
+            and not names_many(self.destination)
+        )
 
     cpdef bint is_ready(self) except -1:
         return self.buffered == 0
@@ -100,11 +108,30 @@ cdef class Outbox(Signal):
     cpdef str number(self, MessageFrame frame):
         """Give a frame its id. Frames must be written in this order, or repeats get lost."""
         cdef MessageId message_id = MessageId.__new__(MessageId)
+        if self.probes and self.probed_link is not self.hub.encoder:
+            self.probe()
         self.sequence += 1
         message_id.producer_id = frame.producer_id = self.info.producer_id
         message_id.producer_sequence_id = self.sequence
         frame.message_id = message_id
         return f"{self.id_prefix}{self.sequence}"
+
+    cdef int probe(self) except -1:
+        """Artemis never answers a link's first sends to a queue that has been deleted for good."""
+        cdef Probe probe = Probe(DestinationInfo(destination=self.destination))
+        probe.outbox = self
+        self.probed_link = self.hub.encoder
+        return self.hub.submit(probe)
+
+    cdef int refuse_unanswered(self, object error) except -1:
+        cdef Request request
+        self.probed_link = None
+        for request in list(self.hub.requests.values()):
+            command = request.command
+            if isinstance(command, MessageFrame) and command.producer_id == self.info.producer_id:
+                self.hub.withdraw(request)
+                request.answered(error)
+        return 0
 
     cpdef str buffer(self, MessageFrame frame, double now=0):
         """Send without waiting for the answer."""
@@ -138,6 +165,17 @@ cdef class Outbox(Signal):
             self.hub.sent += 1
             # The broker starts on the first frames while the rest are encoded.
             self.hub.stir(self.hub.sent % 128 == 0)
+
+
+@cython.final
+@cython.no_gc
+cdef class Probe(Request):
+    """Asks for the producer's queue, just ahead of a send."""
+
+    cdef Outbox outbox
+
+    cpdef int answered(self, object error) except -1:
+        return self.outbox.refuse_unanswered(error) if isinstance(error, InvalidDestination) else 0
 
 
 @cython.final

@@ -11,7 +11,7 @@ from amqfast._core.sink import Tap
 from amqfast._core.subscription import Subscription
 from amqfast._wire.message import Message
 from amqfast.destinations import Destination, TemporaryQueue
-from amqfast.errors import ConnectionLost, Error, Timeout
+from amqfast.errors import Closed, ConnectionLost, Error, Timeout
 
 if TYPE_CHECKING:
     from amqfast._core.connection import Connection
@@ -43,6 +43,7 @@ class Requester(Session):
         frame.reply_to = await self.reply_queue
         await self.engine.online()
         await self._producer.room()
+        self.check()
         message_id = outbox.number(frame)
         # Some responders copy the correlation id and some the message id, so the two are the same.
         frame.correlation_id = options.get("correlation_id") or message_id
@@ -69,12 +70,18 @@ class Requester(Session):
         correlation_id = message.correlation_id
         if correlation_id is None:
             log.warning("dropped the reply %s: it has no correlation id", message.id)
-        elif waiting := self._waiting.get(correlation_id):
-            waiting[0].succeed(message)
+        for reply in self._waiting.get(correlation_id or "", ()):
+            if not reply.done:
+                reply.succeed(message)
+                break
 
     def _fail_all(self, error: Error | None) -> None:
         for reply in [reply for waiting in self._waiting.values() for reply in waiting]:
-            reply.fail(error or ConnectionLost("the connection was closed before the reply came"))
+            reply.fail(error or Closed("the connection was closed before the reply came"))
+
+    async def wind_down(self) -> None:
+        self._fail_all(None)
+        await super().wind_down()
 
     def link_lost(self) -> None:
         # The reply queue died with the link, and any reply on its way with it.

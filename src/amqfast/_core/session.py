@@ -5,7 +5,12 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from amqfast._core.compose import send_destination
 from amqfast._core.consumer import Consumer
-from amqfast._core.consumer_info import describe_consumer, redelivery_policy, require_client_id
+from amqfast._core.consumer_info import (
+    check_type,
+    describe_consumer,
+    redelivery_policy,
+    require_client_id,
+)
 from amqfast._core.inbox import Tickets
 from amqfast._core.lane import Lane
 from amqfast._core.operations import Operation
@@ -14,9 +19,9 @@ from amqfast._core.scope import Scope
 from amqfast._core.transaction import Transaction
 from amqfast._wire import structures as wire
 from amqfast._wire.message import Message
-from amqfast.destinations import Destination
+from amqfast.destinations import Destination, Queue, names_many
 from amqfast.errors import Error, InvalidDestination, InvalidMessage
-from amqfast.options import AckMode, ConsumerOptions
+from amqfast.options import AckMode, ConsumerOptions, MessageOptions
 
 if TYPE_CHECKING:
     from amqfast._core.connection import Connection
@@ -30,6 +35,7 @@ class Session(Scope):
     def __init__(self, connection: "Connection", ack: AckMode, *, transacted: bool) -> None:
         if ack not in _ACK_MODES:
             raise ValueError(f"ack must be 'auto', 'client' or 'individual', not {ack!r}")
+        check_type("transacted", transacted, bool)
         engine = connection.engine
         super().__init__(engine, connection)
         self.connection = connection
@@ -62,7 +68,16 @@ class Session(Scope):
         info = self.describe(destination, options, browser=browser)
         policy = redelivery_policy(self.engine.settings.target, options.get("redelivery"))
         consumer = Consumer(self, info, policy)
-        await consumer.open()
+        try:
+            await consumer.open()
+        except InvalidDestination:
+            queue = consumer.destination
+            if not self.engine.hub.artemis or type(queue) is not Queue or names_many(queue):
+                raise
+            # Artemis creates a queue for a link's first consumer only, even if it is deleted later.
+            await self.engine.ask(wire.DestinationInfo(destination=queue))
+            consumer = Consumer(self, self.describe(destination, options, browser=browser), policy)
+            await consumer.open()
         return consumer
 
     async def browser(self, queue: Destination | str, selector: str | None) -> Consumer:
@@ -74,6 +89,7 @@ class Session(Scope):
 
     async def unsubscribe(self, name: str) -> None:
         self.check()
+        check_type("a subscription's name", name, str)
         engine = self.engine
         require_client_id(engine)
         question = engine.ask(
@@ -91,10 +107,13 @@ class Session(Scope):
         self, destination: Destination | str, body: object, options: Mapping[str, Any]
     ) -> Message:
         self.check()
+        _check_options("request", options)
         return await self.connection.requester().request(destination, body, options)
 
     async def reply(self, request: Message, body: object, options: Mapping[str, Any]) -> None:
         self.check()
+        _check_options("reply", options)
+        check_type("the request", request, Message)
         destination = request.reply_to
         if destination is None:
             raise InvalidMessage(f"message {request.id} has no reply_to, so it is not a request")
@@ -107,7 +126,12 @@ class Session(Scope):
         given = {name: value for name, value in options.items() if value is not None}
         frame = self._replier.outbox.prepare(body, defaults | given | {"destination": destination})
         try:
-            await self._replier.send(frame)
+            if self.transaction is not None and destination.is_temporary:
+                await self._replier.room()
+                self._replier.outbox.number(frame)
+                await self.transaction.send_refusable(frame)
+            else:
+                await self._replier.send(frame)
         except Error as error:
             if not is_gone(frame, error):
                 raise
@@ -152,3 +176,8 @@ class Session(Scope):
 
     def end(self, error: Error | None) -> None:
         pass
+
+
+def _check_options(action: str, options: Mapping[str, Any]) -> None:
+    for name in options.keys() - MessageOptions.__annotations__.keys():
+        raise TypeError(f"{action}() got an unexpected keyword argument {name!r}")

@@ -22,6 +22,14 @@ cdef class Sink(Route):
     cdef Message run_first
     cdef Message run_last
     cdef Py_ssize_t run_count
+    cdef bint runs_by_destination
+
+    cdef inline bint share_an_ack(self, Message earlier, Message later) except -1:
+        return later.position == earlier.position + 1 and not (
+            self.runs_by_destination
+            and later.dispatch_destination is not earlier.dispatch_destination
+            and later.dispatch_destination != earlier.dispatch_destination
+        )
 
     cdef bint is_stale(self, Message message) noexcept
     cdef MessageAck ack_for(self, AckType kind, Message first, Message last, Py_ssize_t count)

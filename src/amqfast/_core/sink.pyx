@@ -4,10 +4,16 @@ from amqfast._core.hub cimport Hub, Route
 from amqfast._wire.message cimport Message
 from amqfast._wire.structures cimport ConsumerInfo, MessageAck
 
+from amqfast.destinations import names_many
+
 # Classic pages in 200 messages for each ack that it gets, so longer runs would starve a queue.
 cdef Py_ssize_t LONGEST_STORED_RUN = 100
 cdef Py_ssize_t LONGEST_TOPIC_RUN = 4096
 cdef int DEEP_PREFETCH = 500
+
+
+cdef bint is_checked(ConsumerInfo info) except -1:
+    return info.subscription_name is not None or not info.destination.is_topic
 
 
 cdef class Sink(Route):
@@ -17,14 +23,18 @@ cdef class Sink(Route):
         Route.__init__(self, hub.guard)
         self.hub = hub
         self.info = info
+        # Artemis serves each member of a composite apart. Classic looks a range up by ids, and one
+        # id may be in several destinations; it checks no range of a plain topic subscription.
+        self.runs_by_destination = names_many(info.destination) and (
+            hub.artemis or is_checked(info)
+        )
         self.set_prefetch(info.prefetch_size)
 
     def set_prefetch(self, int prefetch):
-        stored = self.info.subscription_name is not None or not self.info.destination.is_topic
         self.info.prefetch_size = prefetch
         self.deep = prefetch >= DEEP_PREFETCH
         self.ack_threshold = max(
-            1, min(prefetch // 2, LONGEST_STORED_RUN if stored else LONGEST_TOPIC_RUN)
+            1, min(prefetch // 2, LONGEST_STORED_RUN if is_checked(self.info) else LONGEST_TOPIC_RUN)
         )
 
     def link_lost(self):
@@ -55,7 +65,7 @@ cdef class Sink(Route):
         return ack
 
     cdef int consume(self, Message message) except -1:
-        if self.run_count and message.position != self.run_last.position + 1:
+        if self.run_count and not self.share_an_ack(self.run_last, message):
             self.write_acks()
         self.run_last = message
         self.run_count += 1

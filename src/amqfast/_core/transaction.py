@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from amqfast._core.engine import Engine
 from amqfast._core.operations import Operation
 from amqfast._wire.message import Message
-from amqfast._wire.structures import LocalTransactionId, TransactionInfo
+from amqfast._wire.structures import LocalTransactionId, MessageFrame, TransactionInfo
 from amqfast.errors import BrokerError, Error, OutcomeUnknown, TransactionRolledBack
 
 if TYPE_CHECKING:
@@ -42,6 +42,13 @@ class Transaction:
         if self._id is None and self._doomed is None:
             self._id = begin(self._engine)
         return None if self._doomed else self._id
+
+    async def send_refusable(self, frame: MessageFrame) -> None:
+        """Wait for the answer to a send: only then does a refusal spare the transaction."""
+        frame.transaction_id = self.join()
+        if frame.transaction_id is not None:
+            self._engine.hub.sent += 1
+            await self._engine.ask(frame, "done")
 
     def involves(self, consumer: "Consumer") -> bool:
         return consumer in self._session.consumers and bool(self._commits or consumer.inbox.held())

@@ -159,6 +159,16 @@ cdef class Message:
                 self.lookups += 1
         return find_value(data, span.size, key, default)
 
+    def _delivered_again(self):
+        """The same message as a delivery of its own, sharing the frame."""
+        cdef Message again = Message.__new__(Message)
+        again.frame, again.code = self.frame, self.code
+        again.start, again.index = self.start, self.index
+        again.dispatch_destination, again.expires_at = self.dispatch_destination, self.expires_at
+        again.failures, again.position = self.failures, self.position
+        again.redeliveries = self.redeliveries + 1
+        return again
+
     def ack(self):
         """Acknowledge the message. This never waits, and does nothing the second time."""
         with cython.critical_section(self):

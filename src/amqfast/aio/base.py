@@ -4,7 +4,8 @@ import sys
 from collections.abc import AsyncIterator, Callable, Coroutine, Generator
 from typing import Any, Generic, Self, TypeVar
 
-from amqfast._core.front import check_limit, source_for_asking
+from amqfast._core.front import check_limit, source_for_asking, taker
+from amqfast._core.mailbox import check_timeout
 from amqfast._core.operations import Steps
 from amqfast._core.scope import Reading, Scope
 from amqfast.aio._driver import Driver
@@ -45,15 +46,15 @@ class Reader(Closable, Generic[T]):
     ) -> None:
         super().__init__(driver, reading)
         self._reading = reading
-        self._take = reading.mailbox.take
         if listener is not None:
             driver.listen(reading.listen(listener))
+        self._take = taker(reading)
 
     async def receive(self, timeout: float | None = None) -> T | None:
         """The next one, or `None` when the time is up. Cancelling loses nothing."""
-        mailbox = source_for_asking(self._reading)
-        item = mailbox.take()
-        return await self._driver.receive(mailbox, timeout) if item is None else item
+        check_timeout(timeout)
+        item = self._take()
+        return await self._driver.receive(self._reading.mailbox, timeout) if item is None else item
 
     async def receive_batch(self, limit: int, timeout: float | None = None) -> list[T]:
         """Wait for one, and return it with those that have arrived behind it, up to `limit`."""

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Unpack
 
 from amqfast._core import consumer, producer, session
-from amqfast._core.front import check_listener
-from amqfast._core.settings import OPERATION_TIMEOUT
+from amqfast._core.front import check_listener, operation_timeout
 from amqfast._wire.message import Message
 from amqfast.aio._driver import Driver
 from amqfast.aio.base import Closable, Opening, Reader, opening
@@ -36,9 +35,10 @@ class Producer(Closable):
         frames = self._core.prepare_batch(bodies, options)
         return await self._driver.run(self._core.send_many(frames), self._core.timeout(options))
 
-    async def flush(self, timeout: float = OPERATION_TIMEOUT) -> None:
-        """Wait until the broker has accepted every buffered send."""
-        await self._driver.run(self._core.flush(), timeout)
+    async def flush(self, timeout: float | None = None) -> None:
+        """Wait until the broker has accepted every buffered send: 60 s at most, by default."""
+        seconds = operation_timeout(timeout)
+        await self._driver.run(self._core.flush(), seconds)
 
 
 class Consumer(Reader[Message]):
@@ -101,8 +101,8 @@ class Session(Closable):
         **options: Unpack[MessageOptions],
     ) -> Message:
         """Send a request and return its reply, or raise `Timeout`."""
-        steps = self._core.request(destination, body, options)
-        return await self._driver.run(steps, OPERATION_TIMEOUT if timeout is None else timeout)
+        seconds = operation_timeout(timeout)
+        return await self._driver.run(self._core.request(destination, body, options), seconds)
 
     async def reply(
         self, request: Message, body: object = None, **options: Unpack[MessageOptions]

@@ -4,7 +4,8 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Generic, Self, TypeVar
 
-from amqfast._core.front import check_limit, source_for_asking
+from amqfast._core.front import check_limit, source_for_asking, taker
+from amqfast._core.mailbox import check_timeout
 from amqfast._core.scope import Reading, Scope
 from amqfast.blocking._driver import Driver
 from amqfast.errors import Closed
@@ -49,12 +50,13 @@ class Reader(Closable, Generic[T]):
         self._reading = reading
         if listener is not None:
             driver.listen(reading.listen(listener))
+        self._take = taker(reading)
 
     def receive(self, timeout: float | None = None) -> T | None:
         """The next one, or `None` when the time is up. Raises `Closed` once closed."""
-        mailbox = source_for_asking(self._reading)
-        item = mailbox.take()
-        return self._driver.receive(mailbox, timeout) if item is None else item
+        check_timeout(timeout)
+        item = self._take()
+        return self._driver.receive(self._reading.mailbox, timeout) if item is None else item
 
     def receive_batch(self, limit: int, timeout: float | None = None) -> list[T]:
         """Wait for one, and return it with those that have arrived behind it, up to `limit`."""

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Unpack
 
 from amqfast._core import consumer, producer, session
-from amqfast._core.front import check_blocking_listener
-from amqfast._core.settings import OPERATION_TIMEOUT
+from amqfast._core.front import check_blocking_listener, operation_timeout
 from amqfast._wire.message import Message
 from amqfast.blocking._driver import Driver
 from amqfast.blocking.base import Closable, Reader
@@ -38,9 +37,10 @@ class Producer(Closable):
         frames = self._core.prepare_batch(bodies, options)
         return self._driver.run(self._core.send_many(frames), self._core.timeout(options))
 
-    def flush(self, timeout: float = OPERATION_TIMEOUT) -> None:
-        """Wait until the broker has accepted every buffered send."""
-        self._driver.run(self._core.flush(), timeout)
+    def flush(self, timeout: float | None = None) -> None:
+        """Wait until the broker has accepted every buffered send: 60 s at most, by default."""
+        seconds = operation_timeout(timeout)
+        self._driver.run(self._core.flush(), seconds)
 
 
 class Consumer(Reader[Message]):
@@ -103,8 +103,8 @@ class Session(Closable):
 
         Many may be in flight. A request is outside any transaction, and not persistent by default.
         """
-        steps = self._core.request(destination, body, options)
-        return self._driver.run(steps, OPERATION_TIMEOUT if timeout is None else timeout)
+        seconds = operation_timeout(timeout)
+        return self._driver.run(self._core.request(destination, body, options), seconds)
 
     def reply(
         self, request: Message, body: object = None, **options: Unpack[MessageOptions]

@@ -1,0 +1,3 @@
+from amqfast._core.sink import Sink
+
+class Intake(Sink): ...
