@@ -14,28 +14,39 @@ import amqfast
 from amqfast.testing import Broker
 from tests.support.fronts import LoopThread
 
+# Queues named `small.*` fill up at once. On Artemis, those named `strict.*` aren't made on demand.
+CLASSIC_POLICIES = {"queue://small.>": {"memoryLimit": 100_000}}
+ARTEMIS_POLICIES = {
+    "small.>": {
+        "max-size-bytes": 100_000,
+        "page-size-bytes": 10_000,
+        "address-full-policy": "BLOCK",
+    },
+    "strict.>": {"auto-create-queues": False, "auto-create-addresses": False},
+}
+
 
 @pytest.fixture(scope="session")
 def classic():
-    with Broker("classic", version="6.3.3") as broker:
+    with Broker("classic", version="6.3.3", policies=CLASSIC_POLICIES) as broker:
         yield broker
 
 
 @pytest.fixture(scope="session")
 def classic5():
-    with Broker("classic", version="5.19.1") as broker:
+    with Broker("classic", version="5.19.1", policies=CLASSIC_POLICIES) as broker:
         yield broker
 
 
 @pytest.fixture(scope="session")
 def artemis():
-    with Broker("artemis", version="2.40.0") as broker:
+    with Broker("artemis", version="2.40.0", policies=ARTEMIS_POLICIES) as broker:
         yield broker
 
 
 @pytest.fixture(scope="session")
 def artemis_newest():
-    with Broker("artemis", version="2.58.0") as broker:
+    with Broker("artemis", version="2.58.0", policies=ARTEMIS_POLICIES) as broker:
         yield broker
 
 

@@ -71,7 +71,9 @@ def describe_consumer(
 def redelivery_policy(target: Target, given: RedeliveryPolicy | None) -> RedeliveryPolicy:
     policy = RedeliveryPolicy(**target.redelivery) if given is None else given
     check_type("redelivery", policy, RedeliveryPolicy)
-    for name, value in zip(policy._fields, (policy.max_redeliveries or 0, *policy[1:]), strict=True):
+    for name, value in zip(
+        policy._fields, (policy.max_redeliveries or 0, *policy[1:]), strict=True
+    ):
         if not (isinstance(value, int | float) and value >= 0):
             raise ValueError(f"{name} of a redelivery policy must be zero or more, not {value!r}")
     return policy

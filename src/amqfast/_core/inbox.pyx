@@ -44,7 +44,7 @@ cdef class Inbox(Intake):
     cdef dict unsettled
     cdef Message newest_seen
     cdef bint automatic, individual, check_expiry, stored, many_destinations
-    cdef bint retries_unsorted
+    cdef bint open_ranges, retries_unsorted
     cdef uint64_t salt
 
     def __init__(self, Hub hub, ConsumerInfo info, consumer, Tickets tickets, mode, check_expiry):
@@ -61,6 +61,14 @@ cdef class Inbox(Intake):
             info.subscription_name is not None or not destination.is_topic
         )
         self.many_destinations = names_many(destination)
+        # Classic forgets what it sent from a topic that is deleted, and then ignores a range that
+        # starts there. Its window would shrink for good, so these ranges start at the oldest.
+        self.open_ranges = (
+            self.automatic
+            and self.many_destinations
+            and destination.is_topic
+            and not (self.stored or hub.artemis)
+        )
         self.salt = <int64_t>hash(
             info.subscription_name or (None if self.many_destinations else destination)
         )
@@ -195,6 +203,12 @@ cdef class Inbox(Intake):
         return self.pull_within(seconds_left)
 
     # Settling
+
+    cdef MessageAck ack_for(self, AckType kind, Message first, Message last, Py_ssize_t count):
+        cdef MessageAck ack = Intake.ack_for(self, kind, first, last, count)
+        if self.open_ranges and kind == CONSUMED and not self.unsettled:
+            ack.first_message_id = None
+        return ack
 
     cdef int release(self, Message message) except -1:
         message.stage = SETTLED
