@@ -5,7 +5,7 @@ from collections.abc import Callable
 from socket import gaierror
 from typing import TYPE_CHECKING
 
-from amqfast._core.settings import Settings
+from amqfast._core.settings import LinkInfo, Settings
 from amqfast._wire.codec import Decoder, Encoder
 from amqfast._wire.structures import WireFormatInfo
 from amqfast.errors import ConnectError, ProtocolError
@@ -39,6 +39,7 @@ class Link:
         self.decoder, self.encoder = Decoder(), Encoder()
         self.dialled = False
         self.negotiated = False
+        self.info: LinkInfo | None = None
         self.last_read = self.last_write = 0.0
         self.ignored_since = -math.inf  # when a farewell last went unanswered
         self.inactivity = (
@@ -129,6 +130,13 @@ class Link:
         # A broker that doesn't watch the link still answers our probes.
         self.inactivity = min(self.inactivity, number("MaxInactivityDuration") / 1000 or math.inf)
         self.negotiated = True
+        release = offer.get("ProviderVersion")
+        self.info = LinkInfo(
+            *agreed[:3],
+            min(stated, LARGEST_FRAME),
+            release if isinstance(release, str) else None,
+            *(self._tls.describe() if self._tls else (None, None, None)),
+        )
 
     def explain(self, cause: BaseException) -> ConnectError:
         """Why no connection came of this link."""

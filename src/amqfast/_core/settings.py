@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from amqfast import url as urls
 
@@ -42,6 +42,25 @@ class Stats(NamedTuple):
     """Messages given up on."""
     reconnects: int
     """Times the connection was restored."""
+
+
+class LinkInfo(NamedTuple):
+    """What was agreed with the broker for the present link."""
+
+    openwire_version: int
+    tight: bool
+    """Whether frames use the tight encoding."""
+    cache: bool
+    """Whether repeated ids and destinations travel as short references."""
+    max_frame_size: int
+    """The bytes in the largest frame that may be sent."""
+    provider_version: str | None
+    """Classic's release. Artemis gives that of the Classic library inside it."""
+    tls_version: str | None
+    """`None` without TLS."""
+    tls_cipher: str | None
+    certificate: dict[str, Any] | None
+    """The broker's, as `ssl.SSLSocket.getpeercert` gives it: empty if it wasn't verified."""
 
 
 class Settings:

@@ -2,6 +2,7 @@
 
 import ssl
 from collections.abc import Callable
+from typing import Any
 
 from amqfast._wire.codec import Decoder
 from amqfast.errors import ConnectError
@@ -30,6 +31,11 @@ class Tls:
 
     def start(self) -> None:
         self._shake_hands()
+
+    def describe(self) -> tuple[str | None, str | None, dict[str, Any] | None]:
+        """The version, the cipher and the broker's certificate."""
+        cipher = self._session.cipher()
+        return self._session.version(), cipher[0] if cipher else None, self._session.getpeercert()
 
     def decrypt(self, count: int, decoder: Decoder, on_plain: Callable[[], None]) -> None:
         """Move `count` bytes from `buffer` to the decoder, calling back whenever it is full."""
