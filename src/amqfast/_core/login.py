@@ -47,6 +47,7 @@ async def log_in(engine: "Engine", link: Link, lost_at: float | None) -> None:
 
 
 def is_artemis(info: BrokerInfo) -> bool:
-    """Both kinds call themselves ActiveMQ. Only Artemis gives its URL as `tcp://host/address`."""
+    """Both kinds call themselves ActiveMQ. Artemis's URL is `tcp:///address`, or has no scheme."""
     named_by_classic = str(info.broker_id).startswith("ID:")
-    return not named_by_classic and "/" in (info.broker_url or "").partition("://")[2]
+    start, _, rest = (info.broker_url or "").partition("://")
+    return not named_by_classic and bool(start) and (not rest or "/" in rest)

@@ -49,7 +49,7 @@ class Producer(Scope):
         target = engine.settings.target
         window = target.producer_window or _WINDOW
         self.outbox = Outbox(engine.hub, self._info, self, self._transaction, window, target)
-        self._newest_stored = 0
+        self._newest_stored = self._lost = 0
         if destination is None:
             # Nothing about it can be refused, so nobody need wait.
             engine.resources[self] = None
@@ -158,18 +158,19 @@ class Producer(Scope):
 
     def refused(self, frame: MessageFrame, error: Error) -> None:
         """A buffered send has failed. The program hears of it at its next call."""
-        if self.outbox.failure is not None or (self._replies and is_gone(frame, error)):
+        ignored = self.engine.forked or (self._replies and is_gone(frame, error))
+        if ignored or self.outbox.failure is not None:
             return
         if self.engine.ended.done:
+            self._lost = self._lost or self.outbox.buffered + 1
             error = ConnectionLost(
-                f"{self.outbox.buffered + 1} buffered messages may not have arrived:"
+                f"{self._lost} buffered messages may not have arrived:"
                 f" {self.engine.last_error or 'the broker did not confirm them before the close'}"
             )
         else:
             error.add_note(f"It refused an earlier, buffered send: {frame.message_id}.")
         self.outbox.failure = error
-        if not self.engine.forked:
-            log.error("sending to %s failed: %s", frame.destination, error)
+        log.error("sending to %s failed: %s", frame.destination, error)
 
     def unconfirmed(self) -> int:
         return self.outbox.buffered
