@@ -16,6 +16,7 @@ from amqfast.options import AckMode
 if TYPE_CHECKING:
     from amqfast.advisory import Event
     from amqfast.aio.advisories import Advisories, Presence, Topology
+    from amqfast.aio.management import Management
 
 
 class Connection(Closable, ConnectionFacts):
@@ -61,6 +62,12 @@ class Connection(Closable, ConnectionFacts):
         from amqfast.aio.advisories import Topology
 
         return opening(self._driver, Topology, lambda: open_topology(self._core))
+
+    def management(self, address: str = "activemq.management") -> "Management":
+        """Management, as in `amqfast.Connection.management`."""
+        from amqfast.aio.management import Management
+
+        return Management(self._driver, address)
 
     async def delete(self, destination: Destination | str) -> None:
         """Delete a destination, with the messages in it."""

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from amqfast.advisory import Event
     from amqfast.blocking.advisories import Advisories, Presence, Topology
+    from amqfast.blocking.management import Management
 
 
 class Connection(Closable, ConnectionFacts):
@@ -67,6 +68,12 @@ class Connection(Closable, ConnectionFacts):
         from amqfast.blocking.advisories import Topology
 
         return Topology(self._driver, self._driver.run(open_topology(self._core)))
+
+    def management(self, address: str = "activemq.management") -> "Management":
+        """Count, list and remove by messages alone. `address` is Artemis's management address."""
+        from amqfast.blocking.management import Management
+
+        return Management(self._driver, address)
 
     def delete(self, destination: Destination | str) -> None:
         """Delete a destination, with the messages in it."""

@@ -13,7 +13,6 @@ from amqfast.errors import (
     ManagementError,
     OutcomeUnknown,
     PermissionDenied,
-    Timeout,
 )
 from amqfast.management._replies import Replies
 
@@ -25,8 +24,6 @@ DEFAULT_ADDRESS = "activemq.management"
 # The broker strips this property on its way to OpenWire, but only after the selectors have run.
 _SUCCEEDED = "_AMQ_OperationSucceeded = TRUE"
 _FAILED = "_AMQ_OperationSucceeded = FALSE"
-# The broker has queued its reply by the time that it confirms the request.
-_FIRST_REPLY_TIMEOUT = 3.0
 _OLD_RESOURCES = {"jms.queue.": "queue.", "core.queue.": "queue.", "jms.topic.": "address."}
 
 
@@ -61,8 +58,8 @@ class ArtemisRequests:
 
     def close(self) -> None:
         self._closed = True
-        if self._replies is not None and not self._replies.ended:
-            self._replies.begin_closing()
+        if self._replies is not None:
+            self._replies.retire()
 
     async def _call(
         self, resource: str, kind: str, name: str, arguments: Sequence[object], repeatable: bool
@@ -112,15 +109,11 @@ class ArtemisRequests:
             await replies.opened
             with replies.exchange(self._address, "[]", properties) as exchange:
                 await exchange.sent
-                try:
-                    await self._engine.within(_FIRST_REPLY_TIMEOUT, exchange.finished)
-                except Timeout:
-                    await self._connection.ping()  # the broker may only be slow
-                    if not exchange.finished.done:
-                        raise ManagementError(
-                            f"nothing answers at {self._address.name!r}: give the broker's"
-                            " <management-address> as the address"
-                        ) from None
+                if not await replies.is_answered(exchange):
+                    raise ManagementError(
+                        f"nothing answers at {self._address.name!r}: give the broker's"
+                        " <management-address> as the address"
+                    )
         except Error:
             replies.retire()
             raise

@@ -13,12 +13,14 @@ from amqfast._core.subscription import Subscription
 from amqfast._wire.message import Message
 from amqfast._wire.structures import DestinationInfo
 from amqfast.destinations import Destination, TemporaryQueue
-from amqfast.errors import Closed, ConnectionLost, Error
+from amqfast.errors import Closed, ConnectionLost, Error, Timeout
 
 if TYPE_CHECKING:
     from amqfast._core.connection import Connection
 
 _ADD, _REMOVE = 0, 1
+# A broker has queued its reply by the time that it confirms the request.
+_SHORT_REPLY_TIMEOUT = 3.0
 
 
 class Exchange:
@@ -89,6 +91,16 @@ class Replies(Session):
             yield exchange
         finally:
             del self._exchanges[key]
+
+    async def is_answered(self, exchange: Exchange) -> bool:
+        """Whether anyone answers a request that has been confirmed, and whose reply is short."""
+        try:
+            await self.engine.within(_SHORT_REPLY_TIMEOUT, exchange.finished)
+        except Timeout:
+            await self.connection.ping()  # the broker may only be slow
+        if exchange.finished.done:
+            exchange.finished.result()
+        return exchange.finished.done
 
     def _check_usable(self) -> None:
         self.engine.check()
