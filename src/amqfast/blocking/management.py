@@ -31,7 +31,7 @@ class Management(Closable):
         return self._driver.run(self._core.invoke(resource, operation, args))
 
     def queues(self) -> list[QueueInfo]:
-        """All queues but the temporary ones, by name. Classic's counts need its statistics plugin."""
+        """All queues but the temporary ones, by name. Classic's counts need its plugin."""
         return self._driver.run(self._core.queues())
 
     def subscriptions(self) -> list[Subscription]:

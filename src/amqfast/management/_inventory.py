@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from amqfast._core.mailbox import Mailbox
-from amqfast.advisory import events
+from amqfast.advisory import Event, events
 from amqfast.advisory._interest import Interest, Kind
 from amqfast.advisory._watch import Watch
 from amqfast.destinations import Destination, Queue, Topic
@@ -34,11 +34,11 @@ async def active_subscriptions(connection: "Connection") -> list[Subscription]:
     return list(active.values())
 
 
-async def _replay(connection: "Connection", kind: Kind, where: Destination) -> list[events.Event]:
+async def _replay(connection: "Connection", kind: Kind, where: Destination) -> list[Event]:
     """The events up to `Synced`. What changes during the replay is among them."""
-    mailbox: Mailbox[events.Event] = Mailbox(connection.engine.guard)
+    mailbox: Mailbox[Event] = Mailbox(connection.engine.guard)
     watch = await Watch(connection, Interest([kind], where), mailbox).open()
-    replayed: list[events.Event] = []
+    replayed: list[Event] = []
     while (event := mailbox.take()) is not None:
         if isinstance(event, events.Gap):
             replayed.clear()
