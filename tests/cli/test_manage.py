@@ -27,8 +27,9 @@ def test_count_remove_and_purge(broker, name):
 
 def test_attribute_and_invoke(artemis):
     assert manage("attribute", "broker", "Version", url=artemis).lines == [artemis.version]
-    listing = manage("invoke", "broker", "listQueues", '{"field": ""}', "-1", "-1", url=artemis)
-    assert "DLQ" in [row["name"] for row in listing.records[0]["data"]]
+    options = '{"field": "name", "operation": "EQUALS", "value": "DLQ"}'
+    listing = manage("invoke", "broker", "listQueues", options, "-1", "-1", url=artemis)
+    assert [row["name"] for row in listing.records[0]["data"]] == ["DLQ"]
     assert manage("invoke", "queue.DLQ", "isPaused", "--json", url=artemis).records == [False]
 
 

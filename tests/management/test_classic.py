@@ -10,21 +10,41 @@ from tests.support.commands import run
 from tests.support.proxy import Proxy
 from tests.support.queues import drain, fill, hold
 
+POLICIES = {
+    "queue://usual.>": {"maxPageSize": 200},  # any policy brings the browse limit of 400
+    "queue://short.>": {"maxPageSize": 2, "maxBrowsePageSize": 2},
+    "queue://tight.>": {"memoryLimit": 1 << 20, "producerFlowControl": False},
+}
+
 
 @pytest.fixture(scope="module")
 def bare():
     """A broker without the statistics plugin."""
-    policies = {
-        "queue://short.>": {"maxPageSize": 2, "maxBrowsePageSize": 2},
-        "queue://tight.>": {"memoryLimit": 1 << 20, "producerFlowControl": False},
-    }
-    with Broker("classic", statistics=False, policies=policies) as broker:
+    with Broker("classic", statistics=False, policies=POLICIES) as broker:
         yield broker
 
 
-@pytest.fixture(params=["classic", "bare"])
+@pytest.fixture(scope="module")
+def guarded():
+    """A broker with the plugin, which only the admin may ask."""
+
+    def rule(pattern, group):
+        return Rule(pattern, read=[group], write=[group], admin=[group])
+
+    users = [User("admin", "secret", ["admins", "users"]), User("ann", "secret")]
+    rules = [
+        rule("queue://>", "admins"),
+        rule("queue://orders", "users"),
+        rule("topic://ActiveMQ.Advisory.>", "users"),
+    ]
+    with Broker("classic", users=users, rules=rules, policies=POLICIES) as broker:
+        yield broker
+
+
+@pytest.fixture(params=["guarded", "bare"])
 def conn(request):
-    with amqfast.connect(request.getfixturevalue(request.param).url) as conn:
+    url = request.getfixturevalue(request.param).url
+    with amqfast.connect(url, username="admin", password="secret") as conn:
         yield conn
 
 
@@ -62,7 +82,8 @@ def test_the_commands_name_the_plugin(bare, name):
 
 
 def test_a_message_behind_the_pages_is_not_called_missing(conn, name):
-    ids = fill(conn, name, 4000, persistent=False)
+    name = f"usual.{name}"
+    ids = fill(conn, name, 3000, persistent=False)
     management = conn.management()
     with pytest.raises(ManagementError, match=r"can't tell.*maxPageSize"):
         management.remove_message(name, ids[-1])
@@ -73,13 +94,17 @@ def test_a_message_behind_the_pages_is_not_called_missing(conn, name):
 
 
 @pytest.mark.parametrize(("policy", "size"), [("short", 1), ("tight", 100_000)])
-def test_lower_limits_give_no_false_answer_either(bare, name, policy, size):
+def test_lower_limits_give_no_false_answer_either(conn, name, policy, size):
     queue = f"{policy}.{name}"
-    with amqfast.connect(bare.url) as conn:
-        ids = conn.session().producer(queue).send_many([bytes(size)] * 50)
-        with pytest.raises(ManagementError, match="can't tell"):
-            conn.management().remove_message(queue, ids[-1])
-        assert conn.management().purge(queue) == 50
+    ids = conn.session().producer(queue).send_many([bytes(size)] * 300)
+    with pytest.raises(ManagementError, match="can't tell"):
+        conn.management().remove_message(queue, ids[-1])
+    assert conn.management().purge(queue) == 300
+
+
+def test_without_a_browse_limit_any_message_can_be_reached(conn, name):
+    ids = fill(conn, name, 2000, persistent=False)
+    assert conn.management().remove_message(name, ids[-1]) is True
 
 
 def test_an_exclusive_consumer_is_named_as_the_obstacle(conn, name):
@@ -138,13 +163,8 @@ def test_an_offline_subscription_is_not_listed(classic, name):
         session.unsubscribe("away")
 
 
-def test_a_user_who_may_not_ask_for_statistics_still_gets_names():
-    everyone = {"read": ["users"], "write": ["users"], "admin": ["users"]}
-    rules = [Rule("queue://orders", **everyone), Rule("topic://ActiveMQ.Advisory.>", **everyone)]
-    with (
-        Broker("classic", users=[User("ann", "secret")], rules=rules) as broker,
-        amqfast.connect(broker.url, username="ann", password="secret") as conn,
-    ):
+def test_a_user_who_may_not_ask_for_statistics_still_gets_names(guarded):
+    with amqfast.connect(guarded.url, username="ann", password="secret") as conn:
         fill(conn, "orders", 2)
-        assert [queue.name for queue in conn.management().queues()] == ["orders"]
+        assert QueueInfo("orders") in conn.management().queues()
         assert conn.management().purge("orders") == 2

@@ -6,6 +6,7 @@ import uuid
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
+import psycopg
 import pytest
 
 import amqfast
@@ -39,16 +40,19 @@ class H2:
 
 class Postgres:
     def __init__(self):
-        self.prefix = f"T{uuid.uuid4().hex[:8]}_"
+        # A schema: with a tablePrefix, the broker can't keep prioritised topics on PostgreSQL.
+        schema = f"amqfast_{uuid.uuid4().hex[:8]}"
+        self.prefix = f"{schema}."
+        with self.open() as db:
+            db.execute(f"CREATE SCHEMA {schema}")
+            db.commit()
         parts = urlsplit(POSTGRES)
         url = f"jdbc:postgresql://{parts.hostname}:{parts.port or 5432}{parts.path}"
-        store = JDBC(url, parts.username, parts.password, self.prefix)
+        store = JDBC(f"{url}?currentSchema={schema}", parts.username, parts.password)
         self.broker = Broker(store=store, policies=POLICIES)
 
     @contextmanager
     def open(self):
-        import psycopg
-
         with closing(psycopg.connect(POSTGRES)) as db:
             yield db
             assert db.info.transaction_status == psycopg.pq.TransactionStatus.IDLE

@@ -13,6 +13,7 @@ from amqfast.management._records import QueueInfo, Subscription
 _UNKNOWN_RESOURCE = "AMQ229067"
 # A message from another protocol is shown to OpenWire under the node's id and its own number.
 _FOREIGN_ID = re.compile(r"ID:([0-9a-f-]{36}):-1:-1:(\d{1,10}):(\d{1,10})")
+_WAYS_OUT = ("messagesAcked", "messagesExpired", "messagesKilled")
 _JAVA_INT_MAX = 2**31 - 1
 _NAME_PART = r"((?:[^.\\]|\\.)+)"
 _SUBSCRIPTION_NAME = re.compile(rf"(?:{_NAME_PART}\.)?{_NAME_PART}", re.DOTALL)
@@ -28,7 +29,7 @@ class Artemis:
                 row["name"],
                 depth=int(row["messageCount"]),
                 enqueued=int(row["messagesAdded"]),
-                dequeued=int(row["messagesAcked"]),
+                dequeued=sum(int(row[way]) for way in _WAYS_OUT),
                 consumers=int(row["consumerCount"]),
                 in_flight=int(row["deliveringCount"]),
             )
@@ -49,10 +50,10 @@ class Artemis:
         ]
 
     async def message_count(self, queue: Destination) -> int:
-        return int(await self._requests.attribute(await self.locate(queue), "MessageCount"))
+        return int(await self._requests.attribute(await self._locate(queue), "MessageCount"))
 
     async def remove_message(self, queue: Destination, message_id: str) -> bool:
-        resource = await self.locate(queue)
+        resource = await self._locate(queue)
         number = await self._foreign_number(message_id)
         if await self._remove(resource, message_id, number):
             return True
@@ -65,11 +66,12 @@ class Artemis:
         return await self._remove(resource, message_id, number)
 
     async def purge(self, queue: Destination) -> int:
-        return int(await self._requests.invoke(_resource(queue), "removeAllMessages"))
+        return int(await self._requests.invoke(await self._locate(queue), "removeAllMessages"))
 
-    async def locate(self, queue: Destination) -> str:
+    async def _locate(self, queue: Destination) -> str:
         """The resource name of a queue that exists. It may be written `address::queue`."""
-        address, resource = queue.name.rpartition("::")[0], _resource(queue)
+        address, _, name = queue.name.rpartition("::")
+        resource = f"queue.{name}"
         try:
             actual = await self._requests.invoke(resource, "getAddress", repeatable=True)
         except ManagementError as error:
@@ -105,10 +107,6 @@ class Artemis:
     async def _in_flight(self, resource: str) -> list[dict[str, Any]]:
         consumers = await self._requests.listing(resource, "listDeliveringMessagesAsJSON")
         return [message for consumer in consumers for message in consumer["elements"]]
-
-
-def _resource(queue: Destination) -> str:
-    return f"queue.{queue.name.rpartition('::')[2]}"
 
 
 def _client_id_and_name(queue_name: str) -> tuple[str | None, str]:

@@ -15,7 +15,7 @@ from amqfast.management._sweeping import Sweeper
 if TYPE_CHECKING:
     from amqfast._core.connection import Connection
 
-# Other consumers change the queue while we look, and each browse pages more of it in.
+# Other consumers change the queue while we look.
 _ATTEMPTS = 3
 # A browse also ends where a queue's memory is used up, and no limit in real use is this low.
 _SURELY_IN_MEMORY = 256 * 1024
@@ -43,7 +43,7 @@ class Classic:
         return _among(counted, queue).depth or 0
 
     async def remove_message(self, queue: Destination, message_id: str) -> bool:
-        await self.locate(queue)
+        await self._locate(queue)
         selector = f"JMSMessageID = {quoted(message_id)}"
         with self._sweeper(queue) as sweeper:
             if await sweeper.take(selector):
@@ -53,8 +53,11 @@ class Classic:
                 shown = await sweeper.look()
                 if message_id not in shown and await _is_everything(shown, counts, sweeper):
                     return False
-                if await sweeper.take(selector):
+                if await sweeper.take(selector):  # browsing has paged more of the queue in
                     return True
+                after = await self._counts(queue)
+                if counts is None or after is None or after.dequeued == counts.dequeued:
+                    break
             if message_id in shown or await sweeper.look(selector):
                 raise held_by_consumer(queue, message_id)
         raise ManagementError(
@@ -64,6 +67,7 @@ class Classic:
         )
 
     async def purge(self, queue: Destination) -> int:
+        await self._locate(queue)
         before = await self._counts(queue)
         # What arrives from now on is not ours to remove, so a busy producer can't prolong this.
         selector = f"JMSActiveMQBrokerInTime <= {await self._statistics.broker_time()}"
@@ -84,7 +88,7 @@ class Classic:
             " them or has the sole right to them, as an exclusive one or a group's owner does"
         )
 
-    async def locate(self, queue: Destination) -> None:
+    async def _locate(self, queue: Destination) -> None:
         """Check that consuming from `queue` would neither create it nor reach into another."""
         nearby = await self._counted(queue)
         if nearby is None and not queue.is_temporary:

@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
+from amqfast._core.operations import Operation
 from amqfast._core.scope import Scope
 from amqfast._core.settings import OPERATION_TIMEOUT
 from amqfast.destinations import Destination
-from amqfast.errors import ManagementError
+from amqfast.errors import ManagementError, Timeout
 from amqfast.management._artemis import Artemis
 from amqfast.management._artemis_requests import ArtemisRequests
 from amqfast.management._classic import Classic
@@ -66,11 +67,20 @@ class Manager(Scope):
         return await (await self._broker()).remove_message(queue, message_id.strip())
 
     async def purge(self, where: Destination | str) -> int:
-        """Only finding the queue has a time limit: emptying it takes as long as it takes."""
-        queue = one_queue(where)
-        broker = await self.engine.within(OPERATION_TIMEOUT, self._broker())
-        await self.engine.within(OPERATION_TIMEOUT, broker.locate(queue))
-        return await broker.purge(queue)
+        """It may take as long as the queue needs, provided that the broker is there."""
+        purging = Operation(self._purge(one_queue(where)))
+        try:
+            while True:
+                try:
+                    return await self.engine.within(OPERATION_TIMEOUT, purging)
+                except Timeout:
+                    if purging.done or not self.engine.hub.online:
+                        raise
+        finally:
+            purging.interrupt(Timeout("the wait was abandoned"))
+
+    async def _purge(self, queue: Destination) -> int:
+        return await (await self._broker()).purge(queue)
 
     async def wind_down(self) -> None:
         self._channels.users -= 1

@@ -7,7 +7,8 @@ class QueueInfo(NamedTuple):
     """A queue and its counts, which are `None` where the broker gives none.
 
     `depth` includes the messages `in_flight`, which consumers have and haven't acknowledged.
-    `enqueued` and `dequeued` only grow, until the broker restarts.
+    `dequeued` counts all that left: consumed, expired or removed. It and `enqueued` only grow,
+    until the broker restarts.
     """
 
     name: str

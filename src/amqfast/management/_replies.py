@@ -38,6 +38,7 @@ class Replies(Session):
 
     def __init__(self, connection: "Connection", selectors: Sequence[str | None] = (None,)) -> None:
         super().__init__(connection, "auto", transacted=False)
+        # A negative number marks a temporary queue that watchers aren't told about.
         self.queue = TemporaryQueue(f"{self.engine.id}:-{next(self.engine.numbers)}")
         self.usable = True
         self._producer = Producer(self, None)
