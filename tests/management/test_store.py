@@ -28,6 +28,9 @@ class H2:
     def __init__(self):
         self.broker = Broker(store=JDBC(table_prefix=self.prefix), policies=POLICIES)
 
+    def start(self):
+        self.broker.start()
+
     def open(self):
         return closing(java.database(self.broker))
 
@@ -40,7 +43,6 @@ class H2:
 
 class Postgres:
     def __init__(self):
-        # A schema: with a tablePrefix, the broker can't keep prioritised topics on PostgreSQL.
         schema = f"amqfast_{uuid.uuid4().hex[:8]}"
         self.prefix = f"{schema}."
         with self.open() as db:
@@ -57,6 +59,16 @@ class Postgres:
             yield db
             assert db.info.transaction_status == psycopg.pq.TransactionStatus.IDLE
 
+    def start(self):
+        self.broker.start()
+        # The broker fails to add PRIORITY to this key on PostgreSQL: it drops it by a wrong name.
+        with self.open() as db:
+            db.execute(
+                f"ALTER TABLE {self.prefix}ACTIVEMQ_ACKS DROP CONSTRAINT PK_ACTIVEMQ_ACKS,"
+                " ADD PRIMARY KEY (CONTAINER, CLIENT_ID, SUB_NAME, PRIORITY)"
+            )
+            db.commit()
+
     def command_line(self):
         return ["--store", POSTGRES], {}
 
@@ -64,7 +76,8 @@ class Postgres:
 @pytest.fixture(scope="module", params=[H2, Postgres] if POSTGRES else [H2])
 def store(request):
     store = request.param()
-    with store.broker:
+    with closing(store.broker):
+        store.start()
         yield store
 
 
