@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from amqfast import java
-from amqfast._core.settings import State, Stats
+from amqfast._core.settings import LinkInfo, State, Stats
 from amqfast._wire.message import Message
 from amqfast.blocking.connection import Connection, connect
 from amqfast.blocking.session import Browser, Consumer, Producer, Session
@@ -63,6 +63,7 @@ __all__ = [
     "InvalidMessage",
     "InvalidSelector",
     "InvalidURL",
+    "LinkInfo",
     "ManagementError",
     "Message",
     "MessageOptions",

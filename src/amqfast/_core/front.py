@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 from amqfast._core.connection import Connection
 from amqfast._core.mailbox import Mailbox, check_timeout
 from amqfast._core.scope import Reading
-from amqfast._core.settings import OPERATION_TIMEOUT, State, Stats
+from amqfast._core.settings import OPERATION_TIMEOUT, LinkInfo, State, Stats
 from amqfast.errors import Error
 
 T = TypeVar("T")
@@ -52,6 +52,13 @@ class ConnectionFacts:
         engine = self._core.engine
         link = engine.link
         return link.endpoint.url if link is not None and engine.hub.online else None
+
+    @property
+    def link_info(self) -> LinkInfo | None:
+        """The wire and TLS settings, and the broker's release; `None` while there is no link."""
+        engine = self._core.engine
+        link = engine.link
+        return link.info if link is not None and engine.hub.online else None
 
     @property
     def broker_kind(self) -> Literal["classic", "artemis"]:
