@@ -14,8 +14,9 @@ import amqfast
 from amqfast.testing import Broker
 from tests.support.fronts import LoopThread
 
-# Queues named `small.*` fill up at once. On Artemis, those named `strict.*` aren't made on demand.
-CLASSIC_POLICIES = {"queue://small.>": {"memoryLimit": 100_000}}
+# Queues named `small.*` fill up at once. On Classic, `ruled.*` have a policy entry with its
+# defaults. On Artemis, `strict.*` aren't made on demand.
+CLASSIC_POLICIES = {"queue://small.>": {"memoryLimit": 100_000}, "queue://ruled.>": {}}
 ARTEMIS_POLICIES = {
     "small.>": {
         "max-size-bytes": 100_000,

@@ -4,6 +4,7 @@ from libc.stdint cimport int64_t
 
 from amqfast._wire.bodies cimport encode_properties, nests, set_body
 from amqfast._wire.message cimport Message, Properties
+from amqfast._wire.native cimport BLOB_MESSAGE, MAP_MESSAGE
 from amqfast._wire.structures cimport MessageFrame
 
 from collections.abc import Mapping
@@ -13,7 +14,6 @@ from amqfast._core.mailbox import check_timeout
 from amqfast.destinations import as_destination
 from amqfast.errors import InvalidMessage, Unsupported
 
-cdef int BLOB = 29
 cdef double LONGEST_DURATION = 1e12
 
 cdef dict SCHEDULING = {
@@ -44,7 +44,14 @@ def send_destination(value):
     return destination
 
 
-cdef MessageFrame compose(object body, dict options, double now, bint compress, bint artemis):
+cdef Dialect dialect_of(bint artemis, object version) except *:
+    """`version` is that of the broker's OpenWire library, which changed how it reads names."""
+    release = tuple([int(part) for part in str(version).split(".")[:3] if part.isdecimal()])
+    return Dialect(artemis, release < (5, 19, 8) or (6,) <= release < (6, 2, 7))
+
+
+cdef MessageFrame compose(object body, dict options, double now, bint compress, Dialect dialect):
+    cdef bint artemis = dialect.artemis
     cdef MessageFrame frame
     cdef dict scheduling = None
     cdef bint forwarded = type(body) is Message
@@ -72,12 +79,15 @@ cdef MessageFrame compose(object body, dict options, double now, bint compress, 
             set_header(frame, name, value, now)
 
     if not forwarded:
-        set_body(frame, body, compress)
+        set_body(frame, body, compress, dialect.modified_keys)
     elif options.get("compress") is not None and compress != frame.compressed:
-        set_body(frame, body.typed_body, compress)
+        set_body(frame, body.typed_body, compress, dialect.modified_keys)
+    elif artemis and frame.kind == MAP_MESSAGE:
+        # Artemis would garble the emoji in a map that it has written itself.
+        set_body(frame, body.typed_body, frame.compressed, dialect.modified_keys)
     if properties is not None or scheduling is not None or (artemis and forwarded):
-        set_properties(frame, properties, scheduling, body if forwarded else None, artemis)
-    if artemis and frame.kind == BLOB:
+        set_properties(frame, properties, scheduling, body if forwarded else None, dialect)
+    if artemis and frame.kind == BLOB_MESSAGE:
         raise Unsupported("Artemis doesn't take blob messages")
     if artemis and nests(frame):
         raise Unsupported("Artemis doesn't take a map body with a dict or a list inside")
@@ -134,14 +144,14 @@ cdef frozenset HEADERS = frozenset({
 
 
 cdef int set_properties(
-    MessageFrame frame, object given, dict scheduling, Message forwarded, bint artemis
+    MessageFrame frame, object given, dict scheduling, Message forwarded, Dialect dialect
 ) except -1:
     cdef bint merging = forwarded is not None or scheduling is not None
     if given is None:
         given = {}
     elif type(given) is Properties:
-        if not (merging or artemis):
-            frame.marshalled_properties = encode_properties(given)
+        if not (merging or dialect.artemis):
+            frame.marshalled_properties = encode_properties(given, dialect.modified_keys)
             return 0
         given = (<Properties>given).message.typed_properties
     elif type(given) is not dict and not isinstance(given, Mapping):
@@ -155,14 +165,14 @@ cdef int set_properties(
     if scheduling is not None:
         given.pop("scheduledJobId", None)  # Classic would take the message for already delayed
         given.update(scheduling)
-    if artemis:
+    if dialect.artemis:
         for name, value in given.items():
             if not (value is None or isinstance(value, (str, int, float))):
                 encode_properties({name: value})  # what no broker takes has an error of its own
                 raise Unsupported(
                     f"Artemis would turn the {type(value).__name__} in property {name!r} into text"
                 )
-    frame.marshalled_properties = encode_properties(given)
+    frame.marshalled_properties = encode_properties(given, dialect.modified_keys)
     return 0
 
 

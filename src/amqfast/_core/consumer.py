@@ -35,6 +35,7 @@ class Consumer(Reading[Message]):
         self._automatic = mode == "auto"
         self._policy = policy
         self._pause = Timer()
+        self._retries: dict[Message, Timer] = {}
         kind = _Browsing if info.browser else Subscription
         self._subscription = kind(session, self.inbox, self.fail)
 
@@ -70,7 +71,7 @@ class Consumer(Reading[Message]):
             return
         delay, timers = self._policy.delay_after(worst), self.engine.timers
         if delay and not self._policy.ordered:
-            timers.after(delay, partial(self.inbox.retry, again))
+            self._retries[again[0]] = timers.after(delay, partial(self._retry, again))
         else:
             if delay:
                 self.inbox.paused = True
@@ -105,7 +106,9 @@ class Consumer(Reading[Message]):
             await self.leave()
 
     async def leave(self) -> None:
-        self._pause.cancel()
+        for timer in self._pause, *self._retries.values():
+            timer.cancel()
+        self._retries.clear()
         self.session.consumers.pop(self, None)
         await self._subscription.close()
 
@@ -115,6 +118,10 @@ class Consumer(Reading[Message]):
         if not self.listener_running:
             return True
         return self.lane.excused and not self.lane.abandoned and bool(self.clean)
+
+    def _retry(self, messages: list[Message]) -> None:
+        del self._retries[messages[0]]
+        self.inbox.retry(messages)
 
     def _resume(self) -> None:
         self.inbox.paused = False

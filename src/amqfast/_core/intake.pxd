@@ -5,6 +5,7 @@ cdef class Intake(Sink):
     cdef bint browse_over
     cdef bint pulling
     cdef bint pull_answered
+    cdef bint markers_possible
     cdef int withheld_prefetch
     cdef double pull_deadline
 

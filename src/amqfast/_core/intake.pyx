@@ -14,10 +14,15 @@ cdef double PULL_GRACE = 2.0
 # Artemis counts a lost link against every prefetched message, and dead-letters it at ten. So after
 # a loss we pull, and prefetch again only behind the messages that have been counted this often.
 cdef int WORN = 3
+# Artemis follows each pull with a message to itself, which reaches us if prefetching has resumed.
+cdef str PULL_MARKER = "_hornetq.forced.delivery.seq"
 
 
 cdef class Intake(Sink):
     cdef int deliver(self, Message message) except -1:
+        if self.markers_possible and not message.index.persistent:
+            if message.get_property(PULL_MARKER, None) is not None:
+                return self.ask_for_prefetch(self.info.prefetch_size)  # it has used up a credit
         message.position = self.arrived
         self.arrived += 1
         self.pulling = False
@@ -53,6 +58,7 @@ cdef class Intake(Sink):
         # Artemis ignores a pull from a composite.
         if self.hub.artemis and self.info.prefetch_size and "," not in self.info.destination.name:
             self.withheld_prefetch = self.info.prefetch_size
+            self.markers_possible = True
             self.set_prefetch(0)
         return 0
 

@@ -58,7 +58,8 @@ class Lane(Signal):
         return self._members == 1
 
     def line_up(self, listener: Listener) -> None:
-        self._waiting.append(listener)
+        if listener not in self._waiting:
+            self._waiting.append(listener)
         if self.waiters:
             self.fire()
 

@@ -37,9 +37,17 @@ cdef class Signal:
         return False
 
     cpdef int fire(self) except -1:
+        cdef Py_ssize_t called = 0
         waiters, self.waiters = self.waiters, []
-        for waiter in waiters:
-            waiter()
+        try:
+            for waiter in waiters:
+                waiter()
+                called += 1
+        except BaseException:
+            # Ctrl-C must not leave anyone asleep. Waking twice is harmless.
+            for waiter in waiters[called:]:
+                waiter()
+            raise
         return 0
 
     def forget(self, waiter):

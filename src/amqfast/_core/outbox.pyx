@@ -9,7 +9,7 @@ cimport cython
 from cpython.time cimport time
 from libc.stdint cimport int64_t
 
-from amqfast._core.compose cimport compose
+from amqfast._core.compose cimport Dialect, compose, dialect_of
 from amqfast._core.hub cimport Hub, Request
 from amqfast._core.mailbox cimport Signal
 from amqfast._wire.structures cimport DestinationInfo, MessageFrame, MessageId, ProducerInfo
@@ -36,6 +36,7 @@ cdef class Outbox(Signal):
     cdef Py_ssize_t buffered_bytes
     cdef bint compress, confirm_all, probes
     cdef object probed_link
+    cdef Dialect dialect
     cdef readonly Py_ssize_t buffered
     cdef public object failure
     cdef public object closed
@@ -50,6 +51,8 @@ cdef class Outbox(Signal):
         self.window = window
         self.compress = target.compress
         self.confirm_all = target.always_sync_send
+        offer = producer.engine.wire_format.properties or {}
+        self.dialect = dialect_of(hub.artemis, offer.get("ProviderVersion"))
         self.probes = (
             hub.artemis
             and transaction is None
@@ -75,9 +78,7 @@ cdef class Outbox(Signal):
         return 0
 
     cpdef MessageFrame prepare(self, body, dict options, double now=0):
-        cdef MessageFrame frame = compose(
-            body, options, now or time(), self.compress, self.hub.artemis
-        )
+        cdef MessageFrame frame = compose(body, options, now or time(), self.compress, self.dialect)
         if frame.destination is None:
             frame.destination = self.destination
             if self.destination is None:

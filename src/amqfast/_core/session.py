@@ -99,9 +99,11 @@ class Session(Scope):
         )
         try:
             await question
-        except InvalidDestination:
+        except InvalidDestination as error:
             if not question.repeated:  # otherwise our own first request has deleted it
-                raise
+                owner = engine.settings.client_id
+                text = f"the client id {owner!r} has no durable subscription {name!r}"
+                raise InvalidDestination(text, error.java_class) from None
 
     async def request(
         self, destination: Destination | str, body: object, options: Mapping[str, Any]

@@ -28,8 +28,11 @@ from amqfast.errors import InvalidMessage, MessageTooLarge
 from amqfast.java import Blob, Serialized
 
 
-cpdef bytes encode_properties(object mapping):
-    """The wire form of a message's properties, or None if there are none."""
+cpdef bytes encode_properties(object mapping, bint modified_keys=False):
+    """The wire form of a message's properties, or None if there are none.
+
+    `modified_keys` writes names in modified UTF-8, the only form that older releases of Java read.
+    """
     if mapping is None:
         return None
     if type(mapping) is not dict:
@@ -37,10 +40,12 @@ cpdef bytes encode_properties(object mapping):
             return (<Properties>mapping).encoded()
         if not isinstance(mapping, Mapping):
             raise InvalidMessage(f"properties are a mapping, not a {type(mapping).__name__}")
-    return encode_map(mapping, "the property") if mapping else None
+    return encode_map(mapping, "the property", modified_keys) if mapping else None
 
 
-cpdef int set_body(MessageFrame frame, object body, bint compress) except -1:
+cpdef int set_body(
+    MessageFrame frame, object body, bint compress, bint modified_keys=False
+) except -1:
     """Set a frame's kind and content from a Python value. A failure leaves it as it was."""
     cdef bytes content = None
     cdef str url = None, mime_type = None
@@ -56,7 +61,7 @@ cpdef int set_body(MessageFrame frame, object body, bint compress) except -1:
     elif isinstance(body, (list, tuple)):
         kind, content = STREAM_MESSAGE, encode_stream(body)
     elif isinstance(body, dict) or isinstance(body, Mapping):
-        kind, content = MAP_MESSAGE, encode_map(body, "the body's entry")
+        kind, content = MAP_MESSAGE, encode_map(body, "the body's entry", modified_keys)
     elif PyObject_CheckBuffer(body) and not isinstance(body, Number):
         kind, content = BYTES_MESSAGE, snapshot(body)
     elif isinstance(body, Serialized):

@@ -55,6 +55,7 @@ cdef struct Sink:
     bint stream
     int depth
     int count
+    bint modified_keys
 
 
 cdef inline Source open_source(const uint8_t* data, size_t size, bint typed) noexcept:
@@ -335,13 +336,13 @@ cdef int write_map(Sink* sink, object mapping, str noun) except -1:
         try:
             if not isinstance(key, str):
                 raise InvalidMessage(f"has a name of type {type(key).__name__}, not str")
-            size = text_size(key, False)
+            size = text_size(key, sink.modified_keys)
             if size > 0xFFFF:
                 raise InvalidMessage("has a name that is over the limit of 65535 bytes")
             if size == 0 and noun is not None:
                 raise InvalidMessage("has an empty name")
             ow_put(&sink.out, size, 2)
-            store_text(ow_extend(&sink.out, size), key, False, size)
+            store_text(ow_extend(&sink.out, size), key, sink.modified_keys, size)
             write_value(sink, value)
         except InvalidMessage as error:
             if noun is None:
@@ -354,7 +355,7 @@ cdef int write_map(Sink* sink, object mapping, str noun) except -1:
 
 
 cdef inline Sink open_sink(bint stream) noexcept:
-    return Sink(ow_output(NULL, 0, 0, False), stream, 0, 0)
+    return Sink(ow_output(NULL, 0, 0, False), stream, 0, 0, False)
 
 
 cdef bytes written(Sink* sink):
@@ -365,9 +366,10 @@ cdef bytes written(Sink* sink):
     return PyBytes_FromStringAndSize(<const char*>sink.out.data, sink.out.size)
 
 
-cdef bytes encode_map(object mapping, str noun):
+cdef bytes encode_map(object mapping, str noun, bint modified_keys):
     """`noun` is what an error calls an entry."""
     cdef Sink sink = open_sink(False)
+    sink.modified_keys = modified_keys
     try:
         write_map(&sink, mapping, noun)
         return written(&sink)

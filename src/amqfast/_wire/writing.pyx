@@ -187,7 +187,7 @@ cdef int write_bytes(Writer w, bytes data) except -1:
 
 
 cdef int write_map(Writer w, dict values) except -1:
-    return write_bytes(w, None if values is None else encode_map(values, "the option"))
+    return write_bytes(w, None if values is None else encode_map(values, "the option", False))
 
 
 cdef int descend(Writer w) except -1:
