@@ -194,3 +194,17 @@ def test_the_consumer_options_of_the_url():
 def test_the_kind_of_broker(broker_id, url, kind):
     info = wire.BrokerInfo(broker_id=wire.BrokerId(broker_id), broker_url=url)
     assert Rig(broker=info).connect().engine.kind == kind
+
+
+def test_a_hurried_close_goes_on_only_while_the_broker_confirms():
+    rig = Rig().connect()
+    producer = rig.producer()
+    for _ in range(5):
+        send(producer, persistent=False)
+    closing = Operation(rig.connection.close(SystemExit()))
+    for command in rig.written()[:4]:
+        rig.wait(0.5)
+        rig.answer(command)
+    assert not closing.done
+    rig.wait(1.3)
+    assert (closing.done, rig.engine.state) == (True, "closed")

@@ -38,6 +38,7 @@ def attempts(rig):
             [0.1, 0.1, 0.3, 0.8],
         ),
         ("initialReconnectDelay=500&useExponentialBackOff=false", [0.5] * 5),
+        ("initialReconnectDelay=0", [0.001, 0.001, 0.002]),
     ],
 )
 def test_pauses_grow_to_a_cap(options, longest):

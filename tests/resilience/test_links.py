@@ -1,5 +1,6 @@
 """Links that are cut, go silent, or leave a ghost behind."""
 
+import logging
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -217,3 +218,16 @@ def test_a_busy_handler_costs_no_reconnect(connect, classic, artemis, name):
     eventually(lambda: len(handled) == 2)
     assert handled == [1, 1]
     assert [(each.stats.reconnects, each.stats.received) for each in connections] == [(0, 1)] * 2
+
+
+def test_a_log_handler_may_send_on_the_connection_that_logs(connect, classic, classic_proxy, name):
+    connection = connect(classic_proxy)
+    producer = connection.session().producer(name)
+    handler, logger = logging.Handler(), logging.getLogger("amqfast")
+    handler.emit = lambda record: producer.send(record.getMessage())
+    logger.addHandler(handler)
+    try:
+        classic_proxy.cut()
+        assert "lost the link" in connect(classic).session().consumer(name).receive(20).body
+    finally:
+        logger.removeHandler(handler)

@@ -15,7 +15,7 @@ from amqfast._core.settings import Settings, State, Stats
 from amqfast._core.subscription import Subscription
 from amqfast._wire import structures as wire
 from amqfast.destinations import Destination, as_destination
-from amqfast.errors import BrokerError, Error, InvalidDestination
+from amqfast.errors import BrokerError, Error, InvalidDestination, Timeout
 from amqfast.options import AckMode
 
 if TYPE_CHECKING:
@@ -127,7 +127,16 @@ class Connection(Scope):
             engine.end(None)
 
     async def hurry(self, closing: Operation[None]) -> None:
-        await self.engine.within(_HURRIED_TIMEOUT, closing)
+        engine = self.engine
+        until = engine.clock() + engine.settings.close_timeout
+        while True:
+            before = self.unconfirmed()
+            try:
+                return await engine.within(_HURRIED_TIMEOUT, closing)
+            except Timeout:
+                # A plain `sys.exit` comes here too, and must lose nothing to a slow broker.
+                if self.unconfirmed() >= before or engine.clock() >= until:
+                    raise
 
     def overdue(self, closing: Operation[None]) -> BaseException | None:
         self.engine.leaving = True

@@ -13,6 +13,7 @@ from amqfast.url import Endpoint, parse_cluster
 # A broker that lets us in and throws us out again, over and over, gets a few visits a second.
 _FLAPS_ALLOWED = 10
 _FLAP_PERIOD = 0.25
+_SHORTEST_DELAY = 0.001
 
 
 def _chance() -> float:
@@ -73,9 +74,10 @@ class Failover:
         if self.rounds >= self._most_rounds():
             return None
         target = self._target
-        grown = target.initial_delay * target.backoff ** min(max(self.rounds - 1, 0), 64)
+        growth = target.backoff ** min(max(self.rounds - 1, 0), 64)
+        grown = max(target.initial_delay, _SHORTEST_DELAY) * growth
         # Jitter keeps clients that lost one broker together from coming back together.
-        pause = min(grown, target.max_delay) * (1 + _chance()) / 2
+        pause = min(grown, max(target.max_delay, _SHORTEST_DELAY)) * (1 + _chance()) / 2
         if self._flaps > _FLAPS_ALLOWED:
             pause = max(pause, _FLAP_PERIOD)
         # The first connect keeps a little of its time for one last round.

@@ -6,6 +6,8 @@ import sys
 from types import FrameType
 from typing import Protocol
 
+from amqfast._core import log
+
 
 class Open(Protocol):
     def at_exit(self, cause: BaseException | None) -> None: ...
@@ -51,9 +53,11 @@ def _at_exit() -> None:
     cause = getattr(sys, "last_value", None) or sys.exception() or UNFINISHED
     for driver in list(_open):
         driver.at_exit(cause)
+    log.at_exit()
 
 
 def _after_fork() -> None:
+    log.after_fork()
     for driver in list(_open):
         driver.after_fork()
     _open.clear()

@@ -243,7 +243,9 @@ class Driver:
     # The process
 
     def at_exit(self, cause: BaseException | None) -> None:
-        """The loop was not ended by `asyncio.run`: it has just stopped, or runs on a thread."""
+        """`asyncio.run` has not closed the connection: the loop has stopped, or is on a thread."""
+        if any(task.cancelling() for task in self._tasks):
+            cause = SystemExit()  # a signal has cut the last flush short
         if self._loop.is_running():
             closing = asyncio.run_coroutine_threadsafe(self._flush_and_close(cause), self._loop)
             with suppress(TimeoutError):

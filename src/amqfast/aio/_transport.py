@@ -35,6 +35,7 @@ class Transport(asyncio.BufferedProtocol):
         self._writable = False
         self._loop = asyncio.get_running_loop()
         self._dialling = self._loop.create_task(self._dial(), name="amqfast")
+        self._dialling.add_done_callback(self._after_dialling)
 
     async def _dial(self) -> None:
         try:
@@ -42,6 +43,10 @@ class Transport(asyncio.BufferedProtocol):
             await self._loop.create_connection(lambda: self, sock=self._socket)
         except Exception as error:
             self.connection_lost(error)
+
+    def _after_dialling(self, task: asyncio.Task[None]) -> None:
+        if task.cancelled():  # as `asyncio.run` ends, there may still be something to flush
+            self.connection_lost(ConnectionLost("dialling was cancelled"))
 
     async def _connect(self) -> socket.socket:
         endpoint, loop = self.link.endpoint, self._loop
@@ -84,10 +89,11 @@ class Transport(asyncio.BufferedProtocol):
             return
         # What the socket won't take stays with the engine, but for the end of one chunk.
         stream.set_write_buffer_limits(0)
-        no_delay = self.link.endpoint.tcp_no_delay  # asyncio has just switched it on
-        stream.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, no_delay)
+        if not self.link.endpoint.tcp_no_delay:  # asyncio has just switched it on
+            stream.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 0)
         self._writable = True
-        stream.write(self._inherited)
+        if self._inherited:
+            stream.write(self._inherited)
         self._enter(self.write if self.link.dialled else self._engine.link_up)
 
     def get_buffer(self, sizehint: int) -> memoryview:
@@ -122,7 +128,7 @@ class Transport(asyncio.BufferedProtocol):
 
     def close(self) -> None:
         self._writable = False
-        if self._loop is not asyncio.get_running_loop():
+        if self._loop.is_closed():
             return
         if self._stream is None:
             self._dialling.cancel()
