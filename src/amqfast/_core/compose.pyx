@@ -72,7 +72,8 @@ cdef MessageFrame compose(object body, dict options, double now, bint compress, 
         elif name == "compress" and value is not None:
             compress = flag(name, value)
         elif name in SCHEDULING:
-            if value is not None:
+            # A delay of zero must not go by way of Classic's scheduler, which takes its time.
+            if value is not None and (name != "delay" or milliseconds(name, value)):
                 scheduling = scheduling or {}
                 scheduling[SCHEDULING[name]] = schedule_value(name, value, artemis)
         else:
