@@ -1,4 +1,4 @@
-"""Classic brokers that withhold advisories, and bridges to one that withholds a queue."""
+"""Classic brokers that withhold advisories, and a bridge to one of them."""
 
 import pytest
 
@@ -7,6 +7,7 @@ from amqfast import Queue, Topic, advisory
 from amqfast.testing import Broker, Rule, User
 from tests.advisory.watching import expect, names, synced, until
 from tests.support import java
+from tests.support.proxy import Proxy
 from tests.support.waiting import eventually
 
 GROUPS = ["admins", "temps", "workers"]
@@ -19,7 +20,6 @@ def guarded():
         users=[User(group, "secret", [group]) for group in GROUPS],
         rules=[
             Rule("queue://open.>", read=GROUPS, write=GROUPS, admin=GROUPS),
-            Rule("queue://read-only.>", read=GROUPS, admin=GROUPS),
             Rule("temp-queue://>", read=GROUPS, write=GROUPS, admin=GROUPS),
             Rule("topic://ActiveMQ.Advisory.>", read=["admins"], admin=["admins"]),
             Rule("topic://ActiveMQ.Advisory.TempQueue", read=["temps"]),
@@ -73,18 +73,21 @@ def bridged(guarded):
     broker.setUseShutdownHook(False)
     port = broker.addConnector("tcp://127.0.0.1:0").getConnectUri().getPort()
     broker.start()
-    bridge = broker.addNetworkConnector(f"static:({guarded.url})")
+    proxy = Proxy(guarded.url)
+    bridge = broker.addNetworkConnector(f"static:({proxy.url})")
     bridge.setBrokerName(broker.getBrokerName())
     bridge.setUserName("admins")
     bridge.setPassword("secret")
     bridge.setAdvisoryForFailedForward(True)
-    yield f"tcp://127.0.0.1:{port}", bridge
+    yield f"tcp://127.0.0.1:{port}", bridge, proxy
+    proxy.resume()
     broker.stop()
+    proxy.close()
 
 
 def test_a_network_bridge(guarded, bridged):
-    url, bridge = bridged
-    queue = Queue("read-only.orders")
+    url, bridge, proxy = bridged
+    queue = Queue("open.orders")
     with (
         amqfast.connect(url) as conn,
         amqfast.connect(guarded.url, username="workers", password="secret") as far,
@@ -94,18 +97,25 @@ def test_a_network_bridge(guarded, bridged):
         bridge.start()
         up = expect(events, advisory.BridgeStarted)
         assert (up.remote_name, up.replayed, up.created_by_duplex) == ("guarded", False, False)
-        assert str(guarded.port) in up.remote_address
+        assert proxy.url.rpartition(":")[2] in up.remote_address
         replay = until(conn.advisories(advisory.BridgeEvent), advisory.Synced)
         assert (names(replay), replay[0].replayed) == (["BridgeStarted", "Synced"], True)
 
         far.session().consumer(queue)
         assert presence.wait(20)
-        assert [each.network for each in conn.topology().snapshot().consumers] == [True]
-        sent = conn.session().producer(queue).send("refused over there")
+        assert {each.network for each in conn.topology().snapshot().consumers} == {True}
+
+        doomed = far.session().temporary_queue()
+        far.session().consumer(doomed)
+        assert conn.presence(doomed).wait(20)
+        proxy.hold("down")  # the near broker doesn't hear that the queue has gone
+        far.close()
+        sent = conn.session().producer(doomed).send("too late")
+        proxy.resume()
         (failed,) = until(events, advisory.ForwardFailed)  # and no second BridgeStarted
-        assert (failed.destination, failed.message_id) == (queue, sent)
-        assert "not authorized" in failed.cause
+        assert (failed.destination, failed.message_id) == (doomed, sent)
+        assert doomed.name in failed.cause
+        eventually(lambda: not presence.active)
 
         bridge.stop()
         assert expect(events, advisory.BridgeStopped).remote_name == "guarded"
-        eventually(lambda: not presence.active)

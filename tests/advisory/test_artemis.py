@@ -65,11 +65,12 @@ def test_a_missing_permission_is_named(connect, talkative, name, user, text):
 def test_a_queue_under_another_address_is_no_topic(connect, artemis, name):
     conn = connect(artemis)
     queue = Queue(f"{name}::{name}.part")
+    conn.session().consumer(name).close()  # this makes the address one for queues
     events = synced(conn, destination=name)
     conn.session().consumer(queue)
     live = until(events, advisory.ConsumerStarted)
     replay = until(conn.advisories(destination=name), advisory.ConsumerStarted)
-    assert {event.destination for event in live + replay} == {queue}
+    assert [event.destination for event in (*live, replay[-1])] == [queue] * 3
 
 
 def test_the_plugin_tells_of_messages(conn, name):
@@ -90,7 +91,11 @@ def test_a_slow_consumer(conn, name):
     session.consumer(f"slow.{name}", prefetch=1)
     session.producer(f"slow.{name}").send_many(["x"] * 50)
     slow = expect(events, advisory.SlowConsumer)
-    assert (slow.destination, slow.client_id, slow.user) == (Queue(f"slow.{name}"), name, "managers")
+    assert (slow.destination, slow.client_id, slow.user) == (
+        Queue(f"slow.{name}"),
+        name,
+        "managers",
+    )
 
 
 def test_a_topic_that_comes_and_goes_at_once(conn, name):

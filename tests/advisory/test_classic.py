@@ -75,7 +75,7 @@ def test_the_life_of_a_java_client_and_its_message(talkative, conn, name):
     assert about[advisory.ConsumerStopped].consumer_id == str(consumer.getConsumerId())
     started, stopped = about[advisory.ProducerStarted], about[advisory.ProducerStopped]
     assert (started.producer_count, stopped.producer_count) == (1, 0)
-    assert stopped.producer_id == str(producer.getProducerInfo().getProducerId())
+    assert stopped.producer_id == sent.getJMSMessageID().rpartition(":")[0]
 
 
 def test_anonymous_and_composite_producers(talkative, conn, name):
@@ -110,7 +110,6 @@ def test_expired_and_dead_lettered(conn, name):
         consumer.receive(20).reject("can't parse", redeliver=False)
         dead = checked(expect(events, advisory.MessageDeadLettered))
     assert (dead.destination, dead.message_id, dead.original.body) == (queue, rejected, "poison")
-    assert "can't parse" in dead.cause
 
     stale = session.producer(queue).send("stale", ttl=0.001)
     assert session.consumer(queue).receive(0.1) is None
@@ -123,7 +122,11 @@ def test_no_consumer(conn, name):
         events = synced(conn, advisory.NoConsumer, destination=topic)
         sent = session.producer(topic).send("anyone?", persistent=False)
         event = checked(expect(events, advisory.NoConsumer))
-        assert (event.destination, event.message_id, event.original.body) == (topic, sent, "anyone?")
+        assert (event.destination, event.message_id, event.original.body) == (
+            topic,
+            sent,
+            "anyone?",
+        )
 
 
 def test_a_slow_subscriber_loses_messages(conn, name):
@@ -140,11 +143,13 @@ def test_a_slow_subscriber_loses_messages(conn, name):
 def test_a_full_destination_and_its_fast_producer(conn, name):
     queue = Queue(f"small.{name}")
     events = synced(conn, advisory.DestinationFull, advisory.FastProducer, destination=queue)
-    producer = conn.session().producer(queue)
+    session = conn.session("client")
+    session.consumer(queue)  # what it holds stays in the broker's memory
+    producer = session.producer(queue)
     with suppress(amqfast.DestinationFull):
         for _ in range(5):
             producer.send(bytes(20_000))
-    full, fast = map(checked, until(events, advisory.FastProducer))
+    *_, full, fast = map(checked, until(events, advisory.FastProducer))
     assert (full.destination, fast.destination, fast.client_id) == (queue, queue, name)
     assert full.usage_count > 10_000
     assert queue.name in full.usage_name

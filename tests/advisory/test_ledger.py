@@ -23,7 +23,9 @@ def opened(client_id="peer", **options):
 
 def started(number, where=None, peer=PEER.value, **options):
     where = where or Queue("q")
-    info = commands.ConsumerInfo(consumer_id=commands.ConsumerId(peer, 1, number), destination=where)
+    info = commands.ConsumerInfo(
+        consumer_id=commands.ConsumerId(peer, 1, number), destination=where
+    )
     return advise(f"Consumer.Queue.{where.name}", info, {"consumerCount": 1}, **options)
 
 

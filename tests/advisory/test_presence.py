@@ -90,8 +90,8 @@ def test_the_queues_of_a_virtual_topic_listen_to_it(connect, classic, name):
     conn = connect(classic)
     topic = Topic(f"VirtualTopic.{name}")
     session = conn.session()
-    session.consumer(Queue(f"*.*.VirtualTopic.{name}"))
-    assert not conn.presence(topic).active
+    with session.consumer(Queue(f"*.*.VirtualTopic.{name}")):
+        assert not conn.presence(topic).active
     consumer = session.consumer(Queue(f"Consumer.A.{topic.name}"))
     assert conn.presence(topic).count == 1
     session.producer(topic).send("heard")

@@ -21,7 +21,12 @@ JAVA_BUILDERS = {
     advisory.fast_producer_topic: "getFastProducerAdvisoryTopic",
     advisory.full_topic: "getFullAdvisoryTopic",
 }
-JAVA_KINDS = {Queue: "Queue", Topic: "Topic", TemporaryQueue: "TempQueue", TemporaryTopic: "TempTopic"}
+JAVA_KINDS = {
+    Queue: "Queue",
+    Topic: "Topic",
+    TemporaryQueue: "TempQueue",
+    TemporaryTopic: "TempTopic",
+}
 
 
 def javas(method, *arguments):

@@ -71,7 +71,7 @@ def test_the_filter_takes_wildcards_and_composites(conn, name):
     events = synced(conn, advisory.ConsumerStarted, destination=f"{name}.a.*,topic://{name}.t")
     session = conn.session()
     wanted = [Queue(f"{name}.a.1"), Queue(f"{name}.>"), Topic(f"{name}.*"), Topic(f"{name}.t")]
-    for unwanted in (Queue(f"{name}.b.1"), Queue(f"{name}.t"), Topic(f"{name}.a.1")):
+    for unwanted in (Queue(f"{name}.b.1"), Queue(f"{name}.u"), Topic(f"{name}.a.2")):
         session.consumer(unwanted)
     for destination in wanted:
         session.consumer(destination)

@@ -1,6 +1,6 @@
 """Events from Artemis: its notifications, with management listings as the replay.
 
-A notification names neither a connection's address nor the kind of a queue. Those are looked up,
+A notification names neither a connection's address nor if a queue is durable. Those are looked up,
 and later notifications wait their turn meanwhile. Of topics, producers and dead nodes the broker
 says nothing by itself, so their lists are polled.
 """
@@ -16,7 +16,7 @@ from amqfast._wire.message import Message
 from amqfast._wire.structures import DestinationInfo
 from amqfast.advisory import events, topics
 from amqfast.advisory._artemis_model import ArtemisModel
-from amqfast.advisory._artemis_names import is_internal, is_plain
+from amqfast.advisory._artemis_names import is_internal, is_plain, queue_in
 from amqfast.advisory._feed import AdvisoriesDenied, Feed
 from amqfast.advisory._interest import concrete
 from amqfast.destinations import TemporaryTopic, Topic
@@ -151,9 +151,8 @@ class ArtemisFeed(Feed):
                     self._asked_about.add(name)
                     return Operation(self._look_up("listConnections", "connectionID", name))
             case "BINDING_ADDED" if facts.get("_AMQ_Binding_Type") == 0:
-                address, queue = facts["_AMQ_Address"], facts["_AMQ_RoutingName"]
-                if not is_plain(address, queue) and not is_internal(address):
-                    return Operation(self._look_up("listQueues", "name", queue))
+                if not is_plain(facts) and not is_internal(facts["_AMQ_Address"]):
+                    return Operation(self._look_up("listQueues", "name", queue_in(facts)))
             case "CONSUMER_CREATED" if not self._own_queue.done:
                 if facts.get("_AMQ_SessionName") == str(self.session.id):
                     self._own_queue.succeed(facts["_AMQ_RoutingName"])

@@ -21,7 +21,14 @@ from amqfast.advisory._event cimport Event, new_event
 from amqfast.advisory._ledger cimport Ledger
 
 from amqfast.advisory import events
-from amqfast.advisory._artemis_names import binding_of, is_internal, maker_of, topic_at
+from amqfast.advisory._artemis_names import (
+    binding_of,
+    guessed_row,
+    is_internal,
+    maker_of,
+    queue_in,
+    topic_at,
+)
 from amqfast.destinations import Queue
 
 cdef int MULTICAST = 0
@@ -74,7 +81,7 @@ cdef class ArtemisModel:
             self.add_topic(address)
         for row in queues:
             if row.get("internalQueue") != "true":
-                self.bind(None, row["address"], row["name"], row["filter"] or None, row)
+                self.bind(None, row)
         counts = {row["name"]: int(row["consumerCount"]) for row in queues}
         for row in consumers:
             if not row["browseOnly"]:  # their ends are never announced
@@ -84,7 +91,7 @@ cdef class ArtemisModel:
     def apply(self, Message message not None, dict facts not None, dict row):
         """Take in a notification. `row` is what a look-up found about its subject, if anything."""
         kind = facts["_AMQ_NotifType"]
-        address, queue = facts.get("_AMQ_Address") or "", facts.get("_AMQ_RoutingName")
+        address, queue = facts.get("_AMQ_Address") or "", queue_in(facts)
         key = (facts.get("_AMQ_SessionName"), facts.get("_AMQ_ConsumerName"))
         selector, count = facts.get("_AMQ_FilterString"), facts.get("_AMQ_ConsumerCount")
         if facts.get("_AMQ_Distance"):
@@ -96,7 +103,7 @@ cdef class ArtemisModel:
             self.stop_member(message, events.ConsumerStopped, self.consumers.pop(key, None), count)
         elif kind == "BINDING_ADDED":
             if facts.get("_AMQ_Binding_Type") == 0:  # not a divert, nor a repeat for a cluster
-                self.bind(message, address, queue, selector, row)
+                self.bind(message, row or guessed_row(facts))
         elif kind == "BINDING_REMOVED":
             self.unbind(message, queue)
         elif kind == "SESSION_CREATED":
@@ -190,10 +197,11 @@ cdef class ArtemisModel:
         if topic is not None:
             self.remove_destination(message, topic)
 
-    cdef bind(self, Message message, str address, str queue, selector, dict row):
+    cdef bind(self, Message message, dict row):
+        address, queue = row["address"], row["name"]
         if queue in self.bindings or is_internal(address):
             return
-        binding = self.bindings[queue] = binding_of(address, queue, selector, row)
+        binding = self.bindings[queue] = binding_of(row)
         if binding.destination.is_topic:
             self.add_topic(address, message)
         else:
@@ -274,11 +282,10 @@ cdef class ArtemisModel:
 
     cdef apply_remote(self, Message message, str kind, dict facts):
         queue = facts.get("_AMQ_ClusterName")
-        address = (facts.get("_AMQ_Address") or "").partition("::")[0]
         selector = facts.get("_AMQ_FilterString")
-        if kind == "CONSUMER_CREATED" and not is_internal(address):
+        if kind == "CONSUMER_CREATED" and not is_internal(facts["_AMQ_Address"]):
             self.remote_count += 1
-            binding = binding_of(address, facts["_AMQ_RoutingName"], None, None)
+            binding = binding_of(guessed_row(facts))
             key = (queue, self.remote_count)
             event = self.consumer_start(message, key, binding, selector, None)
             event.replayed = not self.ledger.synced

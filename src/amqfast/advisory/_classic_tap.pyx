@@ -112,7 +112,7 @@ cdef object named_in(str topic, Py_ssize_t start):
     cdef int offset
     for offset in range(4):
         segment = <str>KIND_SEGMENTS[offset]
-        if topic.startswith(segment, start):
+        if topic.startswith(segment, start) and len(topic) > start + len(segment):
             start += len(segment)
             if PyUnicode_IS_ASCII(topic):
                 data = <const uint8_t*>PyUnicode_DATA(topic)

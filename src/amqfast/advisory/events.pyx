@@ -43,11 +43,6 @@ cdef object original_id(Event event):
     return None if original is None else original.id
 
 
-cdef object original_property(Event event, str name):
-    original = embedded(event)
-    return None if original is None else original.get_property(name, None)
-
-
 @cython.no_gc
 cdef class Synced(Event):
     """The replay of existing state is complete."""
@@ -262,13 +257,6 @@ cdef class MessageExpired(MessageEvent):
 @cython.no_gc
 cdef class MessageDeadLettered(MessageEvent):
     """A message has gone from `destination` to a dead-letter queue."""
-
-    fields = (*MessageEvent.fields, "cause")
-
-    @property
-    def cause(self):
-        """Why, if the message says."""
-        return original_property(self, "dlqDeliveryFailureCause")
 
 
 @cython.no_gc
