@@ -12,7 +12,7 @@ import random
 import sys
 import threading
 import time
-from collections import Counter
+from collections import Counter, deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -25,6 +25,7 @@ from tests.support.proxy import Proxy
 from tests.support.waiting import eventually
 
 SENDERS = 4
+HELD = 5
 PATIENCE = 300
 INACTIVITY = 6
 PADDING = "." * 200
@@ -133,10 +134,16 @@ class Run:
                 producer.send_many([f"{each}{PADDING}" for each in numbers], timeout=PATIENCE)
 
     def consume(self):
-        with self.receiver.connection.session().consumer(self.live.queue) as consumer:
-            while not self.over:
-                if message := consumer.receive(0.5):
+        """Some messages are always unacknowledged, so that faults cause repeats."""
+        held = deque()
+        session = self.receiver.connection.session(ack="individual")
+        with session.consumer(self.live.queue) as consumer:
+            while not self.over or held:
+                if message := consumer.receive(0.1):
                     self.live.note(message)
+                    held.append(message)
+                while len(held) > (HELD if message else 0):
+                    held.popleft().ack()
 
     def kill(self):
         other = next(node for node in self.cluster.brokers if node is not self.master)

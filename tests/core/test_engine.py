@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 
 import amqfast
@@ -208,3 +210,36 @@ def test_a_hurried_close_goes_on_only_while_the_broker_confirms():
     assert not closing.done
     rig.wait(1.3)
     assert (closing.done, rig.engine.state) == (True, "closed")
+
+
+def deliver(rig, **options):
+    """A consumer that has been sent one message."""
+    session = rig.run(rig.connection.session())
+    consumer, outbox = rig.run(session.consumer("q", {})), rig.producer().outbox
+    frame = outbox.prepare("x", options)
+    outbox.number(frame)
+    rig.say(
+        wire.MessageDispatch(
+            consumer_id=consumer.info.consumer_id, destination=frame.destination, message=frame
+        )
+    )
+    return consumer.mailbox
+
+
+@pytest.mark.parametrize("check", [True, False])
+def test_the_expiry_option_of_the_url(check):
+    rig = Rig(f"tcp://a:1?jms.consumerExpiryCheckEnabled={check}").connect()
+    mailbox = deliver(rig, expiration=datetime(2001, 1, 1, tzinfo=UTC))
+    assert (mailbox.take() is None) == check
+
+
+def test_the_redelivery_options_of_the_url():
+    options = ["maximumRedeliveries=1", "initialRedeliveryDelay=3000"]
+    rig = Rig("tcp://a:1?" + "&".join(f"jms.redeliveryPolicy.{each}" for each in options)).connect()
+    mailbox = deliver(rig)
+    mailbox.take().reject(redeliver=True)
+    rig.wait(2.9)
+    assert mailbox.take() is None
+    rig.wait(0.2)
+    mailbox.take().reject(redeliver=True)
+    assert rig.connection.stats.dead_lettered == 1

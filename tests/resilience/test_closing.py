@@ -122,3 +122,14 @@ def test_a_paused_consumer_holds_only_its_prefetch(connect, broker, name):
     eventually(lambda: connection.stats.received >= 20)
     time.sleep(0.1)  # for what must not come
     assert connection.stats.received == 20
+
+
+def test_a_listeners_coroutine_that_never_ran_is_not_acknowledged(classic, name, caplog):
+    async def handle(message):
+        pass
+
+    fill(classic, name, ["kept"])
+    with amqfast.connect(classic.url) as connection:
+        connection.session().consumer(name, listener=lambda message: handle(message))
+        eventually(lambda: "only on an amqfast.aio connection" in caplog.text)
+    assert bodies(drain(classic, name)) == ["kept"]

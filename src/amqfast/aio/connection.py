@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ssl import SSLContext
 from typing import TYPE_CHECKING
 
-from amqfast._core.front import ConnectionFacts, check_listener
+from amqfast._core.front import ConnectionFacts, check_listener, operation_timeout
 from amqfast._core.settings import Settings, State
 from amqfast.aio._driver import Driver
 from amqfast.aio.base import Closable, Opening, opening
@@ -75,7 +75,8 @@ class Connection(Closable, ConnectionFacts):
 
     async def ping(self, timeout: float = 10) -> float:
         """The seconds that one round trip to the broker takes."""
-        return await self._driver.run(self._core.ping(), timeout)
+        seconds = operation_timeout(timeout)
+        return await self._driver.run(self._core.ping(), seconds)
 
     async def wait_closed(self) -> None:
         """Wait while listeners work, until the connection is closed. If it fails, raise why."""

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from functools import partial
+from types import CoroutineType
 from typing import Any, TypeVar
 
 from amqfast._core import process
@@ -120,11 +121,14 @@ class Driver:
             callback = listener.callback
             for item in listener.mailbox.drain(TURN):
                 try:
-                    callback(item)
+                    result = callback(item)
+                    if result is not None and isinstance(result, CoroutineType):
+                        result.close()  # it never ran, so the item has not been handled
+                        raise TypeError("a coroutine can listen only on an amqfast.aio connection")
                 except BaseException as error:
                     with self._guard:
                         listener.failed(item, error)
-            item = None
+            item = result = None
         with self._guard:
             self._settle()
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from amqfast._core.front import ConnectionFacts, check_blocking_listener
+from amqfast._core.front import ConnectionFacts, check_blocking_listener, operation_timeout
 from amqfast._core.settings import Settings, State
 from amqfast.blocking._driver import Driver
 from amqfast.blocking.base import Closable
@@ -81,7 +81,8 @@ class Connection(Closable, ConnectionFacts):
 
     def ping(self, timeout: float = 10) -> float:
         """The seconds that one round trip to the broker takes."""
-        return self._driver.run(self._core.ping(), timeout)
+        seconds = operation_timeout(timeout)
+        return self._driver.run(self._core.ping(), seconds)
 
     def wait_closed(self) -> None:
         """Block while listeners work, until the connection is closed. If it fails, raise why."""
