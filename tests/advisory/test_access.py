@@ -111,6 +111,8 @@ def test_a_network_bridge(guarded, bridged):
         proxy.hold("down")  # the near broker doesn't hear that the queue has gone
         far.close()
         sent = conn.session().producer(doomed).send("too late")
+        (link,) = bridge.activeBridges()
+        eventually(link.getEnqueueCounter)
         proxy.resume()
         (failed,) = until(events, advisory.ForwardFailed)  # and no second BridgeStarted
         assert (failed.destination, failed.message_id) == (doomed, sent)

@@ -9,7 +9,7 @@ from tests.advisory.watching import expect, names, synced, until
 from tests.support.proxy import Proxy
 
 WINDOW = 400
-BEYOND = WINDOW + 1000 + 100  # Classic holds 1000 more, and then evicts
+BEYOND = 2 * WINDOW
 
 
 @pytest.fixture

@@ -79,6 +79,13 @@ def test_the_filter_takes_wildcards_and_composites(conn, name):
     assert [event.destination for event in seen] == wanted
 
 
+def test_a_name_outside_ascii_is_exact(conn, name):
+    queue = Queue(f"{name}.é日本😀")
+    events = synced(conn, advisory.ConsumerEvent, destination=queue)
+    conn.session().consumer(queue).close()
+    assert [each.destination for each in until(events, advisory.ConsumerStopped)] == [queue] * 2
+
+
 def test_a_durable_subscription_stops_and_is_removed(connect, broker, name):
     conn = connect(broker, client_id=f"{name}.id")
     events = synced(conn, advisory.ConsumerEvent, destination=Topic(name))

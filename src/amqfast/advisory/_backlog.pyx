@@ -6,12 +6,6 @@ from amqfast._core.guard cimport Guard
 from amqfast._core.mailbox cimport Mailbox
 from amqfast.advisory._event cimport Event
 
-cdef Py_ssize_t OBJECTS = 600  # about the bytes that an event takes beside its frame
-
-
-cdef inline Py_ssize_t weigh(Event event) noexcept:
-    return OBJECTS if event.message is None else OBJECTS + event.message.frame.size
-
 
 @cython.final
 cdef class Backlog(Mailbox):
@@ -39,10 +33,10 @@ cdef class Backlog(Mailbox):
 
     cpdef int put(self, object item) except -1:
         cdef Event event = <Event?>item
-        self.weight += weigh(event)
+        self.weight += event.weight
         Mailbox.put(self, event)
         if event.replayed:
-            self.replay_weight += weigh(event)
+            self.replay_weight += event.weight
         elif self.weight > self.limit + self.replay_weight:
             self.on_overflow()
         return 0
@@ -50,5 +44,5 @@ cdef class Backlog(Mailbox):
     cdef object hand_out(self):
         event = Mailbox.hand_out(self)
         if event is not None:
-            self.weight -= weigh(<Event>event)
+            self.weight -= (<Event>event).weight
         return event

@@ -123,6 +123,8 @@ class ClassicFeed(Feed):
         info.destination = topic
         info.dispatch_async = True
         info.retroactive = info.exclusive = False
+        # A full window means a gap anyway, and each eviction costs the broker a pass over these.
+        info.maximum_pending_message_limit = 1
         return info
 
     async def _idle_consumer(self, topic: Topic) -> Subscription:

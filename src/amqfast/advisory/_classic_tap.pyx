@@ -2,6 +2,7 @@
 
 cimport cython
 from libc.stdint cimport int64_t, uint8_t
+from libc.string cimport memcmp
 
 from amqfast._core.hub cimport Hub
 from amqfast._core.sink cimport AckType, Tap
@@ -96,13 +97,22 @@ cdef tuple KIND_SEGMENTS = ("Queue.", "Topic.", "TempQueue.", "TempTopic.")
 cdef tuple KINDS = (Queue, Topic, TemporaryQueue, TemporaryTopic)
 
 
+cdef inline bint has_at(str topic, Py_ssize_t start, str part) except -1:
+    """`topic.startswith(part, start)`, for a `part` in ASCII that has room there."""
+    if not PyUnicode_IS_ASCII(topic):
+        return topic.startswith(part, start)
+    cdef const char* found = <const char*>PyUnicode_DATA(topic) + start
+    cdef const char* wanted = <const char*>PyUnicode_DATA(part)
+    cdef Py_ssize_t last = len(part) - 1
+    return found[last] == wanted[last] and memcmp(found, wanted, last) == 0
+
+
 cdef Rule rule_for(str topic):
     cdef Rule rule
     cdef Py_ssize_t length = len(topic)
     for rule in RULES:
-        if (length == rule.length if rule.whole else length > rule.length) and (
-            topic.startswith(rule.stem)
-        ):
+        fits = length == rule.length if rule.whole else length > rule.length
+        if fits and has_at(topic, 0, rule.stem):
             return rule
     return None
 
@@ -112,7 +122,7 @@ cdef object named_in(str topic, Py_ssize_t start):
     cdef int offset
     for offset in range(4):
         segment = <str>KIND_SEGMENTS[offset]
-        if topic.startswith(segment, start) and len(topic) > start + len(segment):
+        if len(topic) > start + len(segment) and has_at(topic, start, segment):
             start += len(segment)
             if PyUnicode_IS_ASCII(topic):
                 data = <const uint8_t*>PyUnicode_DATA(topic)
@@ -255,7 +265,10 @@ cdef class ClassicTap(Tap):
         else:
             event = self.start_event(rule, message, structure)
             event.connection_id = connection_in(identity)
-            event.destination = structure.destination
+            if type(structure) is ConsumerInfo:
+                event.destination = (<ConsumerInfo>structure).destination
+            else:
+                event.destination = (<ProducerInfo>structure).destination
         if event.destination is None and rule.shape != PRODUCER:
             return False
         if event.info is None:

@@ -19,6 +19,7 @@ cdef extern from *:
     """
     object amq_instantiate(PyTypeObject* kind, tuple arguments)
 
+cdef unsigned int OBJECT_BYTES = 600
 cdef object EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 cdef int64_t LAST_MILLISECOND = 253402300799999  # of the year 9999
 cdef tuple FRACTIONS = tuple([f".{number:03}+00:00" for number in range(1000)])
@@ -29,7 +30,9 @@ cdef dict json_layouts = {}
 cdef Event new_event(type kind, Message message):
     cdef Event event = <Event>amq_instantiate(<PyTypeObject*>kind, ())
     event.message = message
+    event.weight = OBJECT_BYTES
     if message is not None:
+        event.weight += message.frame.size
         event.milliseconds = message.index.broker_in_time or message.index.timestamp
     if not 0 < event.milliseconds <= LAST_MILLISECOND:
         event.milliseconds = <int64_t>(time() * 1000)

@@ -10,6 +10,7 @@ from amqfast.advisory._event cimport Event, new_event
 from amqfast.advisory import events
 from amqfast.destinations import Queue, TemporaryQueue, TemporaryTopic, Topic
 
+cdef type TEMPORARY_QUEUE = TemporaryQueue, TEMPORARY_TOPIC = TemporaryTopic
 cdef dict STOPS = {
     events.ConsumerStarted: events.ConsumerStopped,
     events.ProducerStarted: events.ProducerStopped,
@@ -18,7 +19,7 @@ cdef dict STOPS = {
 
 
 cdef inline bint is_temporary(object destination) noexcept:
-    return type(destination) is TemporaryQueue or type(destination) is TemporaryTopic
+    return type(destination) is TEMPORARY_QUEUE or type(destination) is TEMPORARY_TOPIC
 
 
 @cython.final
