@@ -5,6 +5,7 @@ import math
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -19,32 +20,24 @@ if TYPE_CHECKING:
     from ssl import SSLContext
 
 
-class _DestinationType(click.ParamType):
-    name = "destination"
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> amqfast.Destination:
-        try:
-            return amqfast.as_destination(value)
-        except ValueError as error:
-            self.fail(str(error), param, ctx)
+def _destination(text: str) -> amqfast.Destination:
+    try:
+        return amqfast.as_destination(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
 
 
-class _PositiveType(click.ParamType):
-    name = "number"
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        number: float = click.FLOAT.convert(value, param, ctx)
-        if not 0 < number < math.inf:
-            self.fail(f"{value} is not a number above zero", param, ctx)
-        return number
+def _positive(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise click.BadParameter(f"{text} is not a number above zero")
 
 
-DESTINATION = _DestinationType()
-POSITIVE = _PositiveType()
+DESTINATION = click.types.FuncParamType(_destination)
+DESTINATION.name = "destination"
+POSITIVE = click.types.FuncParamType(_positive)
+POSITIVE.name = "number"
 _PEM = click.Path(exists=True, dir_okay=False)
 
 client_id_option = click.option(
@@ -52,6 +45,14 @@ client_id_option = click.option(
 )
 selector_option = click.option(
     "-s", "--selector", metavar="SQL", help="Only messages that match this JMS selector."
+)
+count_option = click.option(
+    "-n",
+    "--count",
+    "--limit",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Stop after this many messages.",
 )
 yes_option = click.option("-y", "--yes", is_flag=True, help="Don't ask first.")
 
