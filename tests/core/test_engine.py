@@ -54,6 +54,7 @@ def test_sends_and_batches_are_repeated_in_the_order_of_their_ids():
         if command.response_required:
             rig.answer(command)
     assert all(operation.result() for operation in waiting)
+    assert (rig.connection.stats.sent, rig.connection.stats.repeated) == (6, 4)
 
 
 def test_a_batch_that_classic_could_not_recognise_is_not_repeated():

@@ -39,7 +39,7 @@ cdef class Hub:
     cdef public object on_output
     cdef readonly int64_t received
     cdef public int64_t sent
-    cdef readonly int64_t repeated
+    cdef public int64_t repeated
     cdef readonly int64_t redelivered
     cdef readonly int64_t dead_lettered
 

@@ -30,6 +30,7 @@ class Hub:
     dozing: bool
     active: bool
     sent: int
+    repeated: int
     on_output: Callable[[], None]
     def __init__(self, on_command: Callable[[object], None]) -> None: ...
     @property
@@ -46,8 +47,6 @@ class Hub:
     def streaming(self) -> bool: ...
     @property
     def received(self) -> int: ...
-    @property
-    def repeated(self) -> int: ...
     @property
     def redelivered(self) -> int: ...
     @property

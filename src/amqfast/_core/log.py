@@ -13,7 +13,7 @@ from functools import partial
 
 from amqfast.text import printable
 
-_PATIENCE = 0.25
+_PATIENCE = 0.5
 _LONGEST_BACKLOG = 10_000
 
 
@@ -73,6 +73,7 @@ class _Scribe:
         """Give slow handlers a last chance."""
         if self._busy.acquire(timeout=_PATIENCE):
             self._busy.release()
+            self._write()
 
     def _write(self) -> None:
         while self._backlog and self._busy.acquire(blocking=False):

@@ -220,6 +220,9 @@ class _Batch(Question):
     def before_repeating(self) -> None:
         self._id = self._commit.transaction_id = transaction.begin(self._engine)
         self._outbox.write_batch(self._frames, self._id, self.written)
+        if self.written:
+            self._hub.sent -= len(self._frames)
+            self._hub.repeated += len(self._frames)
 
     def survives_link(self) -> bool:
         # Classic recognises only stored messages.
