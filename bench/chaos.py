@@ -29,8 +29,7 @@ HELD = 5
 PATIENCE = 300
 INACTIVITY = 6
 PADDING = "." * 200
-# The client remembers 65,536 finished messages, and that memory fills during the run.
-ALLOWED_GROWTH = 12 << 20
+ALLOWED_GROWTH = 4 << 20
 DEAD_LETTERS = {"classic": "ActiveMQ.DLQ", "artemis": "DLQ"}
 
 

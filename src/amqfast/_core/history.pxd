@@ -7,9 +7,12 @@ cdef class History:
     cdef uint64_t *recent
     cdef uint64_t recorded
     cdef bint armed
-    cdef set finished
+    cdef uint64_t *finished
+    cdef uint64_t indexed
     cdef dict unfinished
 
     cdef void record(self, uint64_t key) noexcept
+    cdef uint64_t *slot(self, uint64_t key) noexcept
+    cdef bint is_finished(self, uint64_t key) noexcept
     cdef int note_finished(self, uint64_t key) except -1
     cdef int note_unfinished(self, uint64_t key, int failures) except -1

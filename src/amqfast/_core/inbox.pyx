@@ -146,7 +146,7 @@ cdef class Inbox(Intake):
         if failures is not None:
             message.failures = failures
             message.redeliveries = max(message.redeliveries, failures, 1)
-        return key in self.hub.history.finished
+        return self.hub.history.is_finished(key)
 
     cdef int finish_previous(self) except -1:
         cdef Message message
