@@ -44,6 +44,17 @@ def numbers(consumer, count):
     return [int(consumer.receive(20).body) for _ in range(count)]
 
 
+def added(conn, name):
+    return conn.management(ADDRESS).attribute(f"queue.{name}.shared", "MessagesAdded")
+
+
+def keeps_every_message(conn, name):
+    """Until a node has noticed that the other is gone, it sets that one's share aside."""
+    before = added(conn, name)
+    fill(conn, Topic(name), 2)
+    return added(conn, name) == before + 2
+
+
 def test_the_address_can_be_set_and_a_wrong_one_keeps_no_request(cluster):
     with amqfast.connect(cluster.url, **ADMIN) as conn:
         with pytest.raises(ManagementError, match=r"nothing answers at 'activemq\.management'"):
@@ -73,8 +84,7 @@ def test_the_nodes_get_the_messages_in_turn(connect, cluster, name):
     fill(first, Topic(name), 20)
     shares = sorted(numbers(consumer, 10) for consumer in consumers)
     assert shares == [list(range(0, 20, 2)), list(range(1, 20, 2))]
-    for conn in (first, second):
-        assert conn.management(ADDRESS).attribute(f"queue.{name}.shared", "MessagesAdded") == 10
+    assert added(first, name) == added(second, name) == 10
 
 
 def test_the_example_takes_two_urls(cluster):
@@ -83,7 +93,7 @@ def test_the_example_takes_two_urls(cluster):
     assert sorted(line.split()[-1] for line in result.lines) == list("0123456789")
 
 
-def test_losing_a_node_loses_no_message(cluster, name):
+def test_subscriber_and_producer_fail_over_from_a_lost_node(cluster, name):
     staying, leaving = cluster.brokers
     topic = Topic(name)
     failover = f"failover:({leaving.url},{staying.url})?randomize=false"
@@ -99,6 +109,8 @@ def test_losing_a_node_loses_no_message(cluster, name):
 
         leaving.kill()
         eventually(lambda: publisher.url == second.url == staying.url)
+        eventually(lambda: keeps_every_message(first, name))
+        numbers(near, added(first, name) - 5)
         producer.send_many(map(str, range(10, 20)))
         assert numbers(near, 10) == list(range(10, 20))
 
@@ -106,3 +118,20 @@ def test_losing_a_node_loses_no_message(cluster, name):
         near.close()
         producer.send("20")
         assert numbers(far, 1) == [20]
+
+
+def test_what_a_lost_node_had_stored_comes_back_with_it(cluster, name):
+    staying, leaving = cluster.brokers
+    with (
+        amqfast.connect(staying.url, client_id=name, **ADMIN) as first,
+        amqfast.connect(leaving.url, client_id=name, **ADMIN) as second,
+    ):
+        near, far = subscribe_on_both(first, second, Topic(name))
+        fill(first, Topic(name), 10)
+        management = second.management(ADDRESS)
+        eventually(lambda: management.message_count(f"{name}.shared") == 5)
+        received = numbers(near, 5)
+        leaving.stop()
+        eventually(lambda: second.state == "reconnecting")
+        leaving.start()
+        assert sorted(received + numbers(far, 5)) == list(range(10))

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, TypeVar
 
 from amqfast._core import log
 from amqfast._core.engine import Engine
@@ -18,9 +18,6 @@ from amqfast.destinations import Destination, as_destination
 from amqfast.errors import BrokerError, Error, InvalidDestination, Timeout
 from amqfast.options import AckMode
 
-if TYPE_CHECKING:
-    from amqfast.management._manager import Channels
-
 D = TypeVar("D", bound=Destination)
 
 _ADD, _REMOVE = 0, 1
@@ -35,7 +32,7 @@ class Connection(Scope):
         super().__init__(Engine(settings, clock), None)
         self.engine.on_consumer_command = self._on_consumer_command
         self.subscriptions: dict[int, Subscription] = {}
-        self.management: dict[str, Channels] = {}  # by address
+        self.management: dict[str, Any] = {}  # what its managers share, by address
         self._requester: Requester | None = None
 
     async def open(self) -> None:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,9 +12,6 @@ from amqfast.cli._exits import Failure
 from amqfast.cli._options import DESTINATION, Connector, confirm, connection_options, yes_option
 from amqfast.cli._output import counted, json_option, write_json
 from amqfast.text import printable
-
-if TYPE_CHECKING:
-    from amqfast.blocking.management import Management
 
 # How the names of Artemis's operations that change nothing begin.
 _READING = ("browse", "count", "get", "is", "list", "peek")
@@ -57,10 +54,11 @@ def _common_options(action: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def _management(connect: Connector, address: str) -> Iterator["Management"]:
+def _connected(connect: Connector) -> Iterator[amqfast.Connection]:
+    """A name or an id that management refuses is a mistake on the command line."""
     with connect() as conn:
         try:
-            yield conn.management(address)
+            yield conn
         except ValueError as error:
             raise click.UsageError(str(error)) from None
 
@@ -77,7 +75,7 @@ def _report(as_json: bool, record: object, text: object) -> None:
 @_common_options
 def count(connect: Connector, address: str, as_json: bool, queue: amqfast.Destination) -> None:
     """Print the number of messages in QUEUE."""
-    with _management(connect, address) as management:
+    with _connected(connect) as conn, conn.management(address) as management:
         depth = management.message_count(queue)
     _report(as_json, {"queue": queue.name, "count": depth}, depth)
 
@@ -96,7 +94,7 @@ def remove(
     message_id: str,
 ) -> None:
     """Delete one message from QUEUE. Fails if it isn't there."""
-    with _management(connect, address) as management:
+    with _connected(connect) as conn, conn.management(address) as management:
         confirm(f"Delete {message_id} from {queue}?", yes)
         if not management.remove_message(queue, message_id):
             raise Failure(f"{message_id} is not in {queue}")
@@ -111,7 +109,7 @@ def purge(
     connect: Connector, address: str, as_json: bool, yes: bool, queue: amqfast.Destination
 ) -> None:
     """Delete every message in QUEUE, except those that consumers hold."""
-    with _management(connect, address) as management:
+    with _connected(connect) as conn, conn.management(address) as management:
         size = ""
         with suppress(amqfast.ManagementError):  # Classic may be unable to count
             size = f" ({counted(management.message_count(queue))})"
@@ -127,7 +125,7 @@ def purge(
 @_common_options
 def attribute(connect: Connector, address: str, as_json: bool, resource: str, name: str) -> None:
     """Print an attribute of RESOURCE: broker, queue.NAME, address.NAME... (Artemis)."""
-    with _management(connect, address) as management:
+    with _connected(connect) as conn, conn.management(address) as management:
         value = management.attribute(resource, name)
     _report(as_json, value, value)
 
@@ -153,7 +151,7 @@ def invoke(
     is a string.
     """
     values = [_value_of(word) for word in arguments]
-    with _management(connect, address) as management:
+    with _connected(connect) as conn, conn.management(address) as management:
         call = f"{operation}({json.dumps(values)[1:-1]})"
         confirm(f"Call {call} on {resource}?", yes or operation.startswith(_READING))
         result = management.invoke(resource, operation, *values)

@@ -40,7 +40,7 @@ class Manager(Scope):
             connection.check()
             if address not in connection.management:
                 connection.management[address] = Channels(connection, address)
-            self._channels = connection.management[address]
+            self._channels: Channels = connection.management[address]
             self._channels.users += 1
         self._artemis = Artemis(self._channels.requests)
         self._classic = Classic(connection, self._channels.statistics)
