@@ -6,7 +6,7 @@ import pytest
 
 import amqfast
 from amqfast import java
-from tests.support.messages import bodies, left_in, one, own_properties, take
+from tests.support.messages import PATIENCE, bodies, left_in, one, own_properties, take
 
 AWKWARD = "a\0é漢😀z"
 BODIES = [
@@ -64,6 +64,12 @@ def test_awkward_text_in_names_and_headers(session, name):
     assert own_properties(message.properties) == {AWKWARD: AWKWARD}
     assert message.destination == message.reply_to == queue
     assert {header: getattr(message, header) for header in headers} == headers
+
+
+def test_a_compressed_stream_keeps_long_bytes(session, name):
+    body = [random.Random(1).randbytes(50_000), 1]
+    session.producer(name).send(body, compress=True, timeout=PATIENCE)
+    assert one(session.consumer(name)).body == body
 
 
 def test_megabytes(session, name):

@@ -2,7 +2,7 @@
 
 from amqfast import RedeliveryPolicy
 
-PATIENCE = 20
+PATIENCE = 4
 MARKER = "marker"
 AT_ONCE = RedeliveryPolicy(delay=0)
 

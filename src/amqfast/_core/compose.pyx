@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t
 
 from amqfast._wire.bodies cimport encode_properties, nests, set_body
 from amqfast._wire.message cimport Message, Properties
-from amqfast._wire.native cimport BLOB_MESSAGE, MAP_MESSAGE
+from amqfast._wire.native cimport BLOB_MESSAGE, MAP_MESSAGE, STREAM_MESSAGE
 from amqfast._wire.structures cimport MessageFrame
 
 from collections.abc import Mapping
@@ -86,6 +86,9 @@ cdef MessageFrame compose(object body, dict options, double now, bint compress, 
     elif artemis and frame.kind == MAP_MESSAGE:
         # Artemis would garble the emoji in a map that it has written itself.
         set_body(frame, body.typed_body, frame.compressed, dialect.modified_keys)
+    if artemis and frame.compressed and frame.kind == STREAM_MESSAGE:
+        # Artemis 2.40 reads only a part of the bytes in a compressed stream.
+        set_body(frame, body.typed_body if forwarded else body, False)
     if properties is not None or scheduling is not None or (artemis and forwarded):
         set_properties(frame, properties, scheduling, body if forwarded else None, dialect)
     if artemis and frame.kind == BLOB_MESSAGE:

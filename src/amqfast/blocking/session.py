@@ -88,7 +88,7 @@ class Session(Closable):
         return Consumer(self._driver, core, listener)
 
     def browse(self, queue: Destination | str, *, selector: str | None = None) -> Browser:
-        """The messages in a queue. Classic stops at its `maxBrowsePageSize`, 400 by default."""
+        """The messages in a queue. Classic may stop early: at 400, if a policy covers the queue."""
         return Browser(self._driver, self._driver.run(self._core.browser(queue, selector)))
 
     def request(
