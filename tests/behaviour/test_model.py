@@ -15,7 +15,9 @@ def run(conn, name, mode, chance):
     conn.session().producer(name).send_many(unsettled)
     for _ in range(3):
         session = conn.session(transacted=True) if mode == "transacted" else conn.session(mode)
-        consumer = session.consumer(name, prefetch=chance.choice([0, 1, 3, 50]), redelivery=FOR_EVER)
+        consumer = session.consumer(
+            name, prefetch=chance.choice([0, 1, 3, 50]), redelivery=FOR_EVER
+        )
         held = []
         for _ in range(chance.randrange(40)):
             step = chance.random()

@@ -102,7 +102,7 @@ def body_of(message):
         case "ActiveMQTextMessage":
             return message.getText()
         case "ActiveMQBytesMessage":
-            data = jpype.JArray(jpype.JByte)(message.getBodyLength())
+            data = jpype.JArray(jpype.JByte)(int(message.getBodyLength()))
             message.readBytes(data)
             return bytes(data)
         case "ActiveMQMapMessage":

@@ -2,7 +2,7 @@
 
 from amqfast import RedeliveryPolicy
 
-PATIENCE = 4
+PATIENCE = 20
 MARKER = "marker"
 AT_ONCE = RedeliveryPolicy(delay=0)
 

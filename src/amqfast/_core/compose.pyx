@@ -81,7 +81,7 @@ cdef MessageFrame compose(object body, dict options, double now, bint compress, 
 
     if not forwarded:
         set_body(frame, body, compress, dialect.modified_keys)
-    elif options.get("compress") is not None and compress != frame.compressed:
+    elif options.get("compress") is not None and compress != frame.compressed and frame.content:
         set_body(frame, body.typed_body, compress, dialect.modified_keys)
     elif artemis and frame.kind == MAP_MESSAGE:
         # Artemis would garble the emoji in a map that it has written itself.

@@ -76,6 +76,8 @@ cdef class Intake(Sink):
         if seconds_left <= 0 and self.pull_answered:
             self.pull_answered = False
             return seconds_left
+        if seconds_left < -LONGEST_PULL and not self.pulling:
+            return seconds_left  # pulls go unanswered while the broker refuses the consumer
         cdef double seconds = max(0, min(seconds_left, LONGEST_PULL))
         if not self.pulling:
             self.write_acks()
