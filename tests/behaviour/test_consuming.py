@@ -140,6 +140,7 @@ def test_composites_that_a_broker_cannot_serve_are_refused(conn, session, name):
         with pytest.raises(amqfast.Unsupported, match="ignore topic://"):
             session.consumer(mixed)
         session.producer(f"{name}_b").send("x")
+        assert bodies(session.browse(plain)) == ["x"]
         assert one(session.consumer(plain, prefetch=0)).body == "x"
         return
     with pytest.raises(amqfast.Unsupported, match="prefetch 0"):

@@ -133,12 +133,12 @@ def test_an_expired_message_is_not_handed_out(conn, session, name):
     assert left_in(conn, name) == []
 
 
-@pytest.mark.only("artemis")
-def test_artemis_delivers_by_priority(session, name):
+def test_only_artemis_delivers_by_priority_unasked(conn, session, name):
     producer = session.producer(name)
     for priority in 1, 9, 4:
         producer.send(priority=priority)
-    assert [message.priority for message in take(session.consumer(name), 3)] == [9, 4, 1]
+    order = [message.priority for message in take(session.consumer(name), 3)]
+    assert order == ([9, 4, 1] if conn.broker_kind == "artemis" else [1, 9, 4])
 
 
 def test_a_message_can_be_delayed_again_and_again(session, name):

@@ -33,9 +33,8 @@ cdef class Sink(Route):
     def set_prefetch(self, int prefetch):
         self.info.prefetch_size = prefetch
         self.deep = prefetch >= DEEP_PREFETCH
-        self.ack_threshold = max(
-            1, min(prefetch // 2, LONGEST_STORED_RUN if is_checked(self.info) else LONGEST_TOPIC_RUN)
-        )
+        longest = LONGEST_STORED_RUN if is_checked(self.info) else LONGEST_TOPIC_RUN
+        self.ack_threshold = max(1, min(prefetch // 2, longest))
 
     def link_lost(self):
         """What came over the old link can no longer be acknowledged."""
