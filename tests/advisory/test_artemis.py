@@ -109,6 +109,20 @@ def test_a_topic_that_comes_and_goes_at_once(conn, name):
     assert [event.destination for event in seen] == [temporary] * 2 + [Topic(name)] * 2
 
 
+def test_a_deleted_temporary_topic_stays_deleted_although_its_address_lingers():
+    with Broker("artemis", advisories=True) as broker, amqfast.connect(broker.url) as conn:
+        events = synced(
+            conn, advisory.DestinationEvent, destination="temp-topic://>,topic://polled"
+        )
+        session = conn.session()
+        conn.delete(session.temporary_topic())
+        session.producer(Topic("polled")).send("only a poll finds this topic")
+        seen = until(events, advisory.DestinationAdded, destination=Topic("polled"))
+        conn.ping()
+        seen += events.receive_batch(10, 0.2)
+        assert names(seen) == ["DestinationAdded", "DestinationRemoved", "DestinationAdded"]
+
+
 def test_other_notifications_are_unknown_advisories(talkative, conn):
     events = synced(conn)
     with pytest.raises(amqfast.AuthenticationError):

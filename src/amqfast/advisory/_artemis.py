@@ -47,6 +47,7 @@ class ArtemisFeed(Feed):
         self._model = ArtemisModel(self.ledger)
         self._held: deque[tuple[Message, Row, Operation[Row | None] | None]] = deque()
         self._asked_about: set[str] = set()
+        self._announced: set[str] = set()  # by an advisory, since the last poll began
         self._loaded = False
         self._own_queue: Completion[str] = Completion()
         self._cluster_marks = 0
@@ -136,6 +137,7 @@ class ArtemisFeed(Feed):
     def _on_advisory(self, message: Message) -> None:
         match message.data_structure:
             case DestinationInfo(destination=TemporaryTopic(name)) as info if self._loaded:
+                self._announced.add(name)
                 kind = "ADDRESS_REMOVED" if info.operation_type else "ADDRESS_ADDED"
                 facts = {"_AMQ_NotifType": kind, "_AMQ_Address": name, "_AMQ_Routing_Type": 0}
                 self._held.append((message, facts, None))
@@ -176,7 +178,7 @@ class ArtemisFeed(Feed):
                     self._cluster_listed.succeed(None)
             elif self._cluster_marks or not facts.get("_AMQ_Distance"):
                 self._asked_about.discard(facts.get("_AMQ_ConnectionName", ""))
-                self._model.apply(message, facts, look_up and look_up.result())
+                self._model.apply(message, facts, look_up.result() if look_up else None)
 
     async def _poll(self, addresses: set[str]) -> None:
         engine, pause = self.engine, _POLL_INTERVAL
@@ -203,13 +205,15 @@ class ArtemisFeed(Feed):
     async def _poll_topics(self, before: set[str]) -> set[str]:
         model = self._model
         known = set(model.topics)
+        announced, self._announced = self._announced, set()
         present = set(await self._broker("AddressNames"))
         for address in known - present:
             model.remove_topic(address)
-        for address in present - before - known:
+        # Older brokers announce a temporary topic's end, and yet keep its address.
+        for address in present - before - known - announced - self._announced:
             with suppress(ManagementError):  # it has gone again
                 kinds = await self._requests.attribute(f"address.{address}", "RoutingTypes")
-                if "MULTICAST" in kinds:
+                if "MULTICAST" in kinds and address not in self._announced:
                     model.add_topic(address)
         return present
 

@@ -7,9 +7,6 @@ from amqfast._wire.structures import ConsumerInfo
 from amqfast.advisory._ledger import Ledger
 
 @final
-class Rule: ...
-
-@final
 class ClassicTap(Tap):
     milestone: int
     def __init__(

@@ -44,6 +44,7 @@ cdef enum Shape:
 
 
 @cython.final
+@cython.internal
 cdef class Rule:
     """How to read the topics whose names start with `stem`, or, without a last dot, equal it."""
 

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Never
 
 from typing_extensions import disjoint_base
 
@@ -10,6 +10,7 @@ from amqfast.destinations import Destination
 @disjoint_base
 class Event:
     fields: ClassVar[tuple[str, ...]]
+    def __init__(self, *args: Never, **kwargs: Never) -> None: ...
     @property
     def time(self) -> datetime: ...
     @property

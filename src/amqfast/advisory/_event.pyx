@@ -8,7 +8,7 @@ from amqfast._wire.message cimport Message
 from amqfast._wire.structures cimport ConsumerInfo
 
 from _json import encode_basestring_ascii as quote
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 
 from amqfast.destinations import Destination
 
@@ -20,7 +20,7 @@ cdef extern from *:
     object amq_instantiate(PyTypeObject* kind, tuple arguments)
 
 cdef unsigned int OBJECT_BYTES = 600
-cdef object EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+cdef object EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 cdef int64_t LAST_MILLISECOND = 253402300799999  # of the year 9999
 cdef tuple FRACTIONS = tuple([f".{number:03}+00:00" for number in range(1000)])
 cdef dict seconds_written = {}
