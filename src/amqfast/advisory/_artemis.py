@@ -37,6 +37,8 @@ _PLUGIN = "NotificationActiveMQServerPlugin"
 _PREFETCH = 10_000
 _MOST_HELD = 100_000
 _LOOK_UP_TIMEOUT = 10.0
+_LISTING_ATTEMPTS = 50
+_LISTING_PAUSE = 0.05
 _POLL_INTERVAL = 1.0
 _POLL_SHARE = 0.05  # of the time, however long the broker's lists are
 
@@ -62,11 +64,11 @@ class ArtemisFeed(Feed):
         try:
             await self._check_kinds()
             await self._listen()
-            await self._load()
         except PermissionDenied as refusal:
             raise AdvisoriesDenied(f"can't watch Artemis: {refusal}") from refusal
         except ManagementError as error:
             raise AdvisoriesUnavailable(f"can't watch Artemis: {error}") from error
+        await self._load()
 
     def close(self) -> None:
         self._loaded = False
@@ -104,7 +106,7 @@ class ArtemisFeed(Feed):
 
     async def _load(self) -> None:
         # Each list names things in those after it, so whatever is missing there has gone.
-        consumers = await self._requests.listing("broker", "listAllConsumersAsJSON")
+        consumers = await self._list("listAllConsumersAsJSON")
         queues = await self._rows("listQueues")
         addresses = await self._rows("listAddresses")
         sessions = await self._rows("listSessions")
@@ -199,7 +201,7 @@ class ArtemisFeed(Feed):
             pause = max(_POLL_INTERVAL, (engine.clock() - began) / _POLL_SHARE)
 
     async def _poll_nodes(self) -> None:
-        nodes = await self._requests.listing("broker", "listNetworkTopology")
+        nodes = await self._list("listNetworkTopology")
         self._model.keep_nodes(tuple(node["nodeID"] for node in nodes))
 
     async def _poll_topics(self, before: set[str]) -> set[str]:
@@ -221,5 +223,17 @@ class ArtemisFeed(Feed):
         return await self._requests.attribute("broker", attribute)
 
     async def _rows(self, listing: str, wanted: str = "") -> list[Row]:
-        rows: list[Row] = (await self._requests.listing("broker", listing, wanted, -1, -1))["data"]
+        rows: list[Row] = (await self._list(listing, wanted, -1, -1))["data"]
         return rows
+
+    async def _list(self, listing: str, *arguments: object) -> Any:
+        """The broker fails on a list if one of its entries is closed while it writes it."""
+        attempts_left = _LISTING_ATTEMPTS
+        while True:
+            try:
+                return await self._requests.listing("broker", listing, *arguments)
+            except ManagementError as error:
+                attempts_left -= 1
+                if isinstance(error, PermissionDenied) or not attempts_left:
+                    raise
+            await self.engine.sleep(_LISTING_PAUSE)

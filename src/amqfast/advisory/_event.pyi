@@ -7,6 +7,8 @@ from amqfast._wire.message import Message
 from amqfast._wire.structures import Command
 from amqfast.destinations import Destination
 
+__pyx_capi__: dict[str, object]
+
 @disjoint_base
 class Event:
     fields: ClassVar[tuple[str, ...]]

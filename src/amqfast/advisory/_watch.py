@@ -16,7 +16,7 @@ from amqfast.advisory._feed import Feed
 from amqfast.advisory._interest import Interest, Kind
 from amqfast.advisory._ledger import Ledger
 from amqfast.destinations import Destination
-from amqfast.errors import AdvisoriesUnavailable, Closed, Error
+from amqfast.errors import AdvisoriesUnavailable, Closed, Error, PermissionDenied
 
 BACKLOG_LIMIT = 64 << 20
 _RETRY_DELAY = 1.0
@@ -123,7 +123,7 @@ class Watch(Reading[Event]):
     def _failed(self, error: Error) -> None:
         if not self.flowing.done:
             self.end(error)
-        elif isinstance(error, AdvisoriesUnavailable):
+        elif isinstance(error, AdvisoriesUnavailable | PermissionDenied):
             log.error("the %s has ended: %s", self.noun, error)
             self.end(error)
         else:
