@@ -27,3 +27,10 @@ def test_summary_by_origin_and_cause(broker, name):
     ]
     assert bodies(run(*browse, "--json", "--cause", "% of it's", url=broker)) == ["4"]
     assert bodies(run(*browse, "--json", "--origin", f"{name}.a", url=broker)) == ["1", "2", "3"]
+
+
+def test_origins_on_the_newest_artemis(artemis_newest, name):
+    fail(artemis_newest, name, ["1"], "no", type=name)
+    browse = ["amqfast", "browse", "DLQ", "--json", "-s", f"JMSType = '{name}'"]
+    [record] = run(*browse, url=artemis_newest).records
+    assert record["original_destination"] == f"queue://{name}"

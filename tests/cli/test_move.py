@@ -26,14 +26,14 @@ def test_dry_run_then_limit(broker, name):
 
 def test_back_to_each_origin(broker, name):
     dead = dead_letter_queue(broker)
-    fail(broker, f"{name}.a", ["a1", "a2"], "first", type=name)
+    fail(broker, f"{name}.a", numbered(250), "first", type=name)  # past Artemis's listings
     fail(broker, f"{name}.b", ["b"], "first", type=name)
     fill(broker, dead, ["no origin"], type=name)
     ours = ["-s", f"JMSType = '{name}'"]
     result = run("amqfast", "move", dead, "--back", *ours, url=broker, code=6)
-    assert "moved 3 messages" in result.stderr
+    assert "moved 251 messages" in result.stderr
     assert "no origin" in result.stderr
-    assert bodies_in(broker, f"{name}.a") == ["a1", "a2"]
+    assert bodies_in(broker, f"{name}.a") == numbered(250)
     with amqfast.connect(broker.url) as conn:
         conn.session().consumer(f"{name}.b").receive(timeout=30).reject("second", redeliver=False)
     # The second failure is not taken for a duplicate, and parking it keeps its origin.

@@ -1,6 +1,7 @@
 """Where dead letters came from. Classic says so in a header, and Artemis has to be asked."""
 
-import json
+import re
+from base64 import b64decode
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -9,8 +10,10 @@ from amqfast import Destination, Message, Queue, Topic
 from amqfast.cli._output import note
 from amqfast.cli._selection import ARTEMIS_ADDRESS, ARTEMIS_QUEUE, Selection, all_of, quoted
 
-_ROUTING_TYPE = "_AMQ_ORIG_ROUTING_TYPE"
-_MULTICAST = "0"
+_MULTICAST = "_AMQ_ORIG_ROUTING_TYPE = 0"
+# In a serialized table of properties: a few references, a map of two entries, a string's length.
+_UP_TO_VALUE = rb"(?:s?q\0~..)+pw\x04\0\0\0\x02(?:q\0~..){3}t(..)"
+_COMPOSITE = "javax.management.openmbean.CompositeData"
 
 
 class Origins:
@@ -47,18 +50,37 @@ class Origins:
 
 
 def _recorded_origins(selection: Selection) -> Iterator[tuple[str | None, Destination]]:
-    """Each origin in the queue, with the condition that its messages meet."""
-    management = selection.conn.management()
-    resource = selection.artemis_resource
+    """Each origin in the queue, with the condition that its messages meet.
 
-    def values(name: str, condition: str | None) -> list[str]:
-        present = all_of(condition, f"{name} IS NOT NULL")
-        return list(json.loads(management.invoke(resource, "countMessages", present, name)))
+    Of the operations that show properties, only `browse` looks past the first 200 messages. Its
+    answer is in Java's serialized form, so the names are picked out of its bytes. A wrong pick
+    does no harm: no message meets its condition.
+    """
+    known = [""]
+    with selection.conn.management() as management:
+        while True:
+            unknown = f"{ARTEMIS_QUEUE} NOT IN ({', '.join(map(quoted, known))})"
+            wanted = all_of(f"{ARTEMIS_QUEUE} IS NOT NULL", unknown)
+            answer = management.invoke(selection.artemis_resource, "browse", 1, 1, wanted)
+            shown = b"".join(map(b64decode, answer[_COMPOSITE])) if answer else b""
+            address, queue = _picked(ARTEMIS_ADDRESS, shown), _picked(ARTEMIS_QUEUE, shown)
+            address, queue = address or queue, queue or address  # Java writes one object once
+            if queue in known:
+                return
+            known.append(queue)
+            condition = all_of(
+                f"{ARTEMIS_ADDRESS} = {quoted(address)}", f"{ARTEMIS_QUEUE} = {quoted(queue)}"
+            )
+            if queue == address:
+                yield condition, Queue(address)
+            else:
+                # The full name reaches the one subscription that failed, and not the others.
+                multicast = selection.narrowed(all_of(condition, _MULTICAST)).any()
+                yield condition, (Topic if multicast else Queue)(f"{address}::{queue}")
 
-    for address in values(ARTEMIS_ADDRESS, None):
-        at_address = f"{ARTEMIS_ADDRESS} = {quoted(address)}"
-        kind = Topic if values(_ROUTING_TYPE, at_address) == [_MULTICAST] else Queue
-        for queue in values(ARTEMIS_QUEUE, at_address):
-            # The full name reaches the one subscription that failed, and not the others.
-            name = address if queue == address else f"{address}::{queue}"
-            yield all_of(at_address, f"{ARTEMIS_QUEUE} = {quoted(queue)}"), kind(name)
+
+def _picked(name: str, shown: bytes) -> str:
+    row = re.search(re.escape(name.encode()) + _UP_TO_VALUE, shown, re.DOTALL)
+    if row is None:
+        return ""
+    return shown[row.end() : row.end() + int.from_bytes(row[1])].decode(errors="replace")

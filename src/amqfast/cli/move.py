@@ -165,11 +165,16 @@ class _Move:
         """How many messages would go where, and why that may not be all of them."""
         survey = Survey(self._selection, whole, glance)
         plan: Counter[Destination] = Counter()
+        unknown = 0
         for message in islice(survey, self._limit):
             if destination := self._target or self._origins.of(message):
                 plan[destination] += 1
                 self._listed[message.id] += 1
+            else:
+                unknown += 1
         shortfall = None if plan.total() == self._limit else survey.shortfall
+        if unknown:
+            shortfall = f"the origin of {counted(unknown)} could not be found out"
         self.doubtful = survey.doubtful
         self._expected = plan.total()
         if not self._cutoff:
