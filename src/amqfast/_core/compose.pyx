@@ -158,9 +158,11 @@ cdef int set_properties(
             frame.marshalled_properties = encode_properties(given, dialect.modified_keys)
             return 0
         given = (<Properties>given).message.typed_properties
-    elif type(given) is not dict and not isinstance(given, Mapping):
-        raise InvalidMessage(f"properties must be a mapping, not {type(given).__name__}")
-    for name in given:
+    elif type(given) is not dict:
+        if not isinstance(given, Mapping):
+            raise InvalidMessage(f"properties must be a mapping, not {type(given).__name__}")
+        given = dict(given)
+    for name in <dict>given:
         if name in HEADER_NAMES:
             given = without_headers(frame, given)
             break
@@ -180,7 +182,7 @@ cdef int set_properties(
     return 0
 
 
-cdef dict without_headers(MessageFrame frame, object given):
+cdef dict without_headers(MessageFrame frame, dict given):
     """To Java the two names of a group look like properties, but they travel as headers."""
     cdef dict properties = dict(given)
     for name, option in HEADER_NAMES.items():
