@@ -1,12 +1,12 @@
 """Events as people read them: one line each, with other people's names escaped."""
 
-import functools
 import os
 import sys
 
 import click
 
 from amqfast import advisory
+from amqfast.cli._kinds import KINDS
 from amqfast.text import printable
 
 _COLOURS: dict[str, tuple[type[advisory.Event], ...]] = {
@@ -41,6 +41,9 @@ def colour_of(kind: type[advisory.Event]) -> str:
     return next(colour for colour, kinds in _COLOURS.items() if issubclass(kind, kinds))
 
 
+_HEADINGS = {kind: click.style(f"{name:19}", fg=colour_of(kind)) for name, kind in KINDS.items()}
+
+
 def wants_colour() -> bool:
     """Whether stdout is to be coloured, by the conventions `NO_COLOR` and `FORCE_COLOR`."""
     if os.environ.get("NO_COLOR"):
@@ -53,13 +56,15 @@ def clock_time(event: advisory.Event) -> str:
     return event.time.astimezone().time().isoformat("milliseconds")
 
 
-def details(event: advisory.Event) -> str:
-    """The fields but `destination`. Of the ids, one stands in for an unknown client."""
+def details(event: advisory.Event, ids: bool = True) -> str:
+    """The fields but `destination`. With `ids`, one id stands in for an unknown client."""
     if isinstance(event, advisory.Synced):
         return "that was what exists; what happens follows"
     if isinstance(event, advisory.Gap):
         return f"events may be missing, and a replay follows: {printable(event.reason)}"
     left_out = ("destination", *_IDS) if event.client_id else ("destination",)
+    if not ids:
+        left_out = ("destination", "message_id", *_IDS)
     words = []
     for name in event.fields:
         value = getattr(event, name)
@@ -74,18 +79,13 @@ def details(event: advisory.Event) -> str:
 
 def event_line(event: advisory.Event) -> str:
     """The time, the kind, the destination and the details, with colour codes."""
-    parts = [click.style(clock_time(event), dim=True), _heading(type(event))]
+    parts = [click.style(clock_time(event), dim=True), _HEADINGS[type(event)]]
     if event.destination is not None:
         parts.append(click.style(printable(event.destination), bold=True))
     parts.append(details(event))
     if event.replayed:
         parts.append(click.style("(replayed)", dim=True))
     return " ".join(filter(None, parts))
-
-
-@functools.cache
-def _heading(kind: type[advisory.Event]) -> str:
-    return click.style(f"{kind.__name__:19}", fg=colour_of(kind))
 
 
 def _word(value: object) -> str:

@@ -1,19 +1,17 @@
 """`amqfast watch`."""
 
-import difflib
-import re
 import sys
 import time
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
-from click.shell_completion import CompletionItem
 
 import amqfast
 from amqfast import advisory
 from amqfast.cli._event_lines import event_line, wants_colour
+from amqfast.cli._kinds import Kind, kinds_option
 from amqfast.cli._options import DESTINATION, POSITIVE, Connector, connection_options
 from amqfast.cli._output import flush, json_option
 
@@ -23,54 +21,9 @@ if TYPE_CHECKING:
 _BATCH = 256
 
 
-def _spelling(name: str) -> str:
-    """`ConsumerEvent`, `consumer` and `consumers` are one kind; so are the likes of `NoConsumer`
-    and `no-consumer`."""
-    return re.sub(r"[-_\s]|events?$|s$", "", name.strip().lower())
-
-
-class _KindsType(click.ParamType):
-    name = "kind"
-
-    def __init__(self) -> None:
-        exported = (getattr(advisory, name) for name in advisory.__all__)
-        self._kinds = {
-            kind.__name__: kind
-            for kind in exported
-            if isinstance(kind, type) and issubclass(kind, advisory.Event)
-            if kind is not advisory.Event
-        }
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> list[type[advisory.Event]]:
-        names = {_spelling(name): name for name in self._kinds}
-        kinds = []
-        for word in value.split(","):
-            if _spelling(word) not in names:
-                close = difflib.get_close_matches(_spelling(word), names, n=1)
-                hint = f": did you mean {names[close[0]]}?" if close else ""
-                self.fail(f"{word.strip()!r} is no kind of event{hint}", param, ctx)
-            kinds.append(self._kinds[names[_spelling(word)]])
-        return kinds
-
-    def shell_complete(
-        self, ctx: click.Context, param: click.Parameter, incomplete: str
-    ) -> list[CompletionItem]:
-        start = incomplete.lower()
-        return [CompletionItem(name) for name in self._kinds if name.lower().startswith(start)]
-
-
 @click.command("watch")
 @click.argument("destinations", metavar="[DESTINATION]...", type=DESTINATION, nargs=-1)
-@click.option(
-    "-k",
-    "--kind",
-    "kinds",
-    type=_KindsType(),
-    multiple=True,
-    help="Only these families or classes of event. Repeat it, or use commas.",
-)
+@kinds_option("-k", "--kind", "kinds", help="Only these families or classes of event.")
 @click.option("--no-replay", is_flag=True, help="Leave out what already exists.")
 @click.option("--once", is_flag=True, help="Print what exists, and stop.")
 @click.option(
@@ -81,7 +34,7 @@ class _KindsType(click.ParamType):
 def command(
     connect: Connector,
     destinations: tuple[amqfast.Destination, ...],
-    kinds: tuple[list[type[advisory.Event]], ...],
+    kinds: list[Kind],
     no_replay: bool,
     once: bool,
     duration: float | None,
@@ -102,10 +55,9 @@ def command(
     """
     if once and no_replay:
         raise click.UsageError("--once with --no-replay would print nothing")
-    wanted = [kind for listed in kinds for kind in listed]
     members = [str(member) for each in destinations for member in each.members]
     write = _write_json if as_json else _write_lines
-    with connect() as conn, conn.advisories(*wanted, destination=",".join(members) or None) as feed:
+    with connect() as conn, conn.advisories(*kinds, destination=",".join(members) or None) as feed:
         for batch in _batches(feed, duration):
             if once:
                 before = list(takewhile(lambda event: type(event) is not advisory.Synced, batch))
