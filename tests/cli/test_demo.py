@@ -5,7 +5,7 @@ import pytest
 from tests.support.commands import run
 
 
-@pytest.mark.parametrize("kind", ["classic"])
+@pytest.mark.parametrize("kind", ["classic", "artemis"])
 def test_plays_both_examples_beside_their_events(kind):
     elsewhere = {"AMQFAST_URL": "tcp://127.0.0.1:1", "AMQFAST_USERNAME": "ann"}
     shown = run("amqfast", "demo", "--kind", kind, env=elsewhere, timeout=110).stdout

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
+import amqfast
 from amqfast import advisory
 
 K = TypeVar("K", bound=Hashable)
@@ -86,7 +87,7 @@ def host_of(event: advisory.Event) -> str:
 def _spread(events: Iterable[advisory.Event]) -> Counter[Place]:
     """Counts by place, with each composite under its members."""
     counts: Counter[Place] = Counter()
-    composites = []
+    composites: list[amqfast.Destination] = []
     for event in events:
         if (where := event.destination) is None:
             continue

@@ -62,16 +62,16 @@ def details(event: advisory.Event, ids: bool = True) -> str:
         return "that was what exists; what happens follows"
     if isinstance(event, advisory.Gap):
         return f"events may be missing, and a replay follows: {printable(event.reason)}"
-    left_out = ("destination", *_IDS) if event.client_id else ("destination",)
-    if not ids:
-        left_out = ("destination", "message_id", *_IDS)
+    left_out = {"destination"} if ids else {"destination", "message_id", *_IDS}
+    if event.client_id:
+        left_out.update(_IDS)
     words = []
     for name in event.fields:
         value = getattr(event, name)
         if value is None or value is False or name in left_out:
             continue
         if name in _IDS:
-            left_out = ("destination", *_IDS)
+            left_out.update(_IDS)
         label = _LABELS.get(name, name)
         words.append(label if value is True else f"{label}={_word(value)}")
     return " ".join(words)

@@ -100,6 +100,12 @@ class Monitor:
         snapshot, stale_for = self._topology.snapshot(), self.check()
         if stale_for is None and not snapshot.synced:
             snapshot = self._topology.snapshot()
+        # The queue for the broker's answers is ours, and would pass for a leak.
+        own = self.conn.id
+        snapshot = snapshot._replace(
+            consumers=tuple([each for each in snapshot.consumers if each.connection_id != own]),
+            destinations=tuple([each for each in snapshot.destinations if each.connection_id != own]),
+        )
         fresh = stale_for is None and time.monotonic() < self._counts_expire
         with self._lock:
             trouble = dict(self._troubles), dict(self._totals), self._gaps

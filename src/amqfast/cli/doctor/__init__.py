@@ -109,7 +109,8 @@ def _fact_lines(facts: dict[str, Any]) -> Iterator[str]:
         "URL": facts["url"],
         "TLS": tls.format_map(facts),
         "Round trip": f"{facts['round_trip'] * 1000:.2f} ms",
-        "OpenWire": f"version {facts['openwire_version']}, {'tight' if facts['tight'] else 'loose'},"
+        "OpenWire": f"version {facts['openwire_version']},"
+        f" {'tight' if facts['tight'] else 'loose'},"
         f" cache {'on' if facts['cache'] else 'off'},"
         f" frames up to {facts['max_frame_size'] / 2**20:,.1f} MiB",
     }

@@ -7,14 +7,15 @@ can't be temporary ones, to which the policies for queues and topics don't apply
 
 import secrets
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
-from itertools import takewhile
+from contextlib import suppress
 
 import amqfast
 from amqfast import advisory
 from amqfast.cli._kinds import Kind, refusals
-from amqfast.cli.doctor.findings import TEMPORARY, Finding, Status, Trial, about, denial, receive
+from amqfast.cli.doctor.findings import Finding, Status, about, denial, kinds_so_far, receive, replay
+from amqfast.commands import ProducerInfo
 
+_TEMPORARY = "temp-queue://>,temp-topic://>"
 _SUPPORT = 'advisorySupport="true" on <broker>'
 _ALWAYS: tuple[Kind, ...] = (
     advisory.ConnectionEvent,
@@ -58,7 +59,10 @@ _PROBE_PREFIX = "amqfast-doctor-"
 
 def examine(conn: amqfast.Connection, prefix: str | None, timeout: float) -> Iterator[Finding]:
     """`prefix` starts the names of the trial's destinations. `None` means no trial."""
-    refused = refusals(conn, [*_ALWAYS, *_TRIED, *_UNTRIED])
+    # The first takes the right to read every topic, and spares a large broker the replay.
+    refused = refusals(conn, [advisory.UnknownAdvisory]) and refusals(
+        conn, [*_ALWAYS, *_TRIED, *_UNTRIED]
+    )
     temporaries = _temporaries(conn, timeout)
     silent = temporaries.status is Status.OFF or any(
         not isinstance(error, amqfast.PermissionDenied) for error in refused.values()
@@ -91,20 +95,13 @@ def examine(conn: amqfast.Connection, prefix: str | None, timeout: float) -> Ite
     yield _counts(conn)
 
 
-def _replay(
-    conn: amqfast.Connection, timeout: float, kind: Kind, where: str
-) -> list[advisory.Event]:
-    with conn.advisories(kind, destination=where) as feed:
-        events = iter(lambda: feed.receive(timeout), None)
-        return list(takewhile(lambda event: not isinstance(event, advisory.Synced), events))
-
-
 def _temporaries(conn: amqfast.Connection, timeout: float) -> Finding:
     """Apache's sample configuration lets ordinary users read of these, and of nothing else."""
     kind, only = advisory.DestinationEvent, "temporary"
     try:
         queue = conn.session().temporary_queue()
-        replayed = _replay(conn, timeout, kind, TEMPORARY)
+        with conn.advisories(kind, destination=_TEMPORARY) as feed:
+            replayed = replay(feed, timeout)
     except advisory.AdvisoriesDenied as error:
         return about(kind, Status.DENIED, None, denial(error), only)
     except amqfast.PermissionDenied as error:
@@ -121,19 +118,22 @@ def _anonymous_producers(conn: amqfast.Connection, timeout: float, can_try: bool
     setting = 'anonymousProducerAdvisorySupport="true" on <broker>'
     if not can_try:
         return about(kind, Status.UNKNOWN, setting, only=only)
-    # Anonymous producers aren't replayed, so a named one marks the end of the wait.
     try:
-        with conn.advisories(advisory.ProducerStarted) as feed, conn.session() as session:
+        with conn.session() as session:
+            queue = session.temporary_queue()
+            # With a wildcard in place of "Producer", the broker replays nothing.
+            topics = f"{advisory.producer_topic(None)},{advisory.producer_topic(queue)}"
+            consumer = session.consumer(topics.replace(".Producer.", ".*."))
             session.producer()
-            session.producer(session.temporary_queue())
-            for event in iter(lambda: feed.receive(timeout), None):
-                if event.connection_id == conn.id and not event.replayed:
-                    if event.destination is None:
-                        return about(kind, Status.ON, only=only)
+            session.producer(queue)  # its advisory ends the wait
+            while True:
+                info = receive(consumer, timeout).data_structure
+                if isinstance(info, ProducerInfo) and info.destination is None:
+                    return about(kind, Status.ON, only=only)
+                if isinstance(info, ProducerInfo) and info.destination == queue:
                     return about(kind, Status.OFF, setting, only=only)
-    except amqfast.PermissionDenied as error:
+    except (amqfast.PermissionDenied, amqfast.Timeout) as error:
         return about(kind, Status.UNKNOWN, setting, denial(error), only)
-    return about(kind, Status.UNKNOWN, setting, "the events of the trial did not arrive", only)
 
 
 def _optional(
@@ -169,7 +169,7 @@ def _optional(
 
 def _caveat(conn: amqfast.Connection, kind: Kind) -> str | None:
     info = conn.link_info
-    release = (info and info.provider_version or "").split(".")
+    release = ((info and info.provider_version) or "").split(".")
     if kind is advisory.MessageDispatched and release[0] == "5" and release[1:2] < ["18"]:
         return "it needs Classic 5.18 or newer"
     return None
@@ -180,14 +180,15 @@ def _try(
 ) -> set[Kind] | str:
     """The kinds that came, or why there was no trial."""
     try:
-        if others := _replay(conn, timeout, advisory.ConsumerStarted, str(place)):
-            return f"a consumer of {others[0].destination} would get the trial's messages"
-        trial = Trial(conn, kinds, place)
-        with trial.feed, ExitStack() as cleanup:
-            cleanup.callback(_remove, conn, place)
-            with conn.session("individual") as session:
-                _provoke(session, place, timeout)
-            return {type(event) for event in trial.events(timeout)}
+        with conn.advisories(advisory.ConsumerEvent, *kinds, destination=place) as feed:
+            if others := replay(feed, timeout):
+                return f"a consumer of {others[0].destination} would get the trial's messages"
+            try:
+                with conn.session("individual") as session:
+                    _provoke(session, place, timeout)
+                return kinds_so_far(conn, feed, place, timeout)
+            finally:
+                _remove(conn, place)
     except amqfast.PermissionDenied as error:
         return f"{denial(error)}; --prefix moves the trial to other names"
     except (amqfast.BrokerError, amqfast.Timeout) as error:

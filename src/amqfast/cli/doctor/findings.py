@@ -1,13 +1,15 @@
 """What the doctor can find, and the checks that are the same on both kinds of broker."""
 
+from collections.abc import Callable
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import amqfast
 from amqfast import advisory
 from amqfast.cli._kinds import Kind
 
-TEMPORARY = "temp-queue://>,temp-topic://>"
+if TYPE_CHECKING:
+    from amqfast.blocking.advisories import Advisories
 
 
 class Status(StrEnum):
@@ -55,27 +57,34 @@ def denial(error: amqfast.Error) -> str:
     return text.removesuffix(f" ({getattr(error, 'java_class', '')})")
 
 
-class Trial:
-    """The events that some actions cause on destinations that nobody else uses."""
+def events_until(
+    feed: "Advisories", timeout: float, is_end: Callable[[advisory.Event], bool]
+) -> list[advisory.Event]:
+    """The events before the end. If it doesn't come, or after a gap, silence proves nothing."""
+    seen: list[advisory.Event] = []
+    while (event := feed.receive(timeout)) and not isinstance(event, advisory.Gap):
+        if is_end(event):
+            return seen
+        seen.append(event)
+    raise amqfast.Timeout("the events of the trial did not all arrive")
 
-    def __init__(
-        self, conn: amqfast.Connection, kinds: list[Kind], *places: amqfast.Destination
-    ) -> None:
-        self._conn = conn
-        self._places = places
-        where = ",".join(map(str, places))
-        self.feed = conn.advisories(advisory.ConsumerEvent, *kinds, destination=where)
 
-    def events(self, timeout: float) -> list[advisory.Event]:
-        """All so far. A last consumer's event shows that nothing more is on its way."""
-        last = "amqfast = 'done'"
-        self._conn.session().consumer(self._places[0], selector=last).close()
-        seen: list[advisory.Event] = []
-        while (event := self.feed.receive(timeout)) and not isinstance(event, advisory.Gap):
-            if isinstance(event, advisory.ConsumerStopped) and event.selector == last:
-                return seen
-            seen.append(event)
-        raise amqfast.Timeout("the events of the trial did not all arrive")
+def replay(feed: "Advisories", timeout: float) -> list[advisory.Event]:
+    """What exists."""
+    return events_until(feed, timeout, lambda event: isinstance(event, advisory.Synced))
+
+
+def kinds_so_far(
+    conn: amqfast.Connection, feed: "Advisories", place: amqfast.Destination, timeout: float
+) -> set[Kind]:
+    """What came on a feed that has `ConsumerEvent`. A last consumer shows that no more will."""
+    last = "amqfast = 'done'"
+    conn.session().consumer(place, selector=last).close()
+
+    def is_end(event: advisory.Event) -> bool:
+        return isinstance(event, advisory.ConsumerStopped) and event.selector == last
+
+    return set(map(type, events_until(feed, timeout, is_end)))
 
 
 def receive(consumer: amqfast.Consumer, timeout: float) -> amqfast.Message:

@@ -42,7 +42,7 @@ class Top(App[amqfast.Error]):
         Binding("shift+tab", "next_tab(-1)", show=False, priority=True),
         *(Binding(str(at + 1), f"tab({at})", show=False) for at in range(len(TABS))),
         Binding("enter", "open", "open", key_display="enter"),
-        Binding("escape,backspace", "back", "back"),
+        Binding("escape,backspace", "leave", "back"),
         Binding("slash", "filter", "filter"),
         Binding("s,right,greater_than_sign", "sort(1)", "sort"),
         Binding("left,less_than_sign", "sort(-1)", show=False),
@@ -175,7 +175,7 @@ class Top(App[amqfast.Error]):
             self._trail.append((self._view, row))
             self._look_at(opened)
 
-    def action_back(self) -> None:
+    def action_leave(self) -> None:
         if self._input.display or self._view.filter:
             self._close_filter()
             self._look_at(self._view._replace(filter=""))
@@ -222,16 +222,17 @@ class Top(App[amqfast.Error]):
 def _tabulate(view: View, picture: Picture) -> tuple[list[Row], Text]:
     snapshot = picture.snapshot
     schemes = Counter(each.destination.scheme for each in snapshot.destinations)
-    totals = {
-        "clients": len(snapshot.connections),
-        "consumers": len(snapshot.consumers),
-        "producers": len(snapshot.producers),
-        "queues": schemes["queue"],
-        "topics": schemes["topic"],
-        "temp": schemes["temp-queue"] + schemes["temp-topic"],
-    }
-    parts = (Text.assemble((f"{n:,}", "bold"), (f" {noun}", "dim")) for noun, n in totals.items())
-    return view.rows(picture), Text("  ").join(parts)
+    totals = (
+        counted(len(snapshot.connections), "client"),
+        counted(len(snapshot.consumers), "consumer"),
+        counted(len(snapshot.producers), "producer"),
+        counted(schemes["queue"], "queue"),
+        counted(schemes["topic"], "topic"),
+        f"{schemes['temp-queue'] + schemes['temp-topic']:,} temporary",
+    )
+    line = Text("  ".join(totals))
+    line.highlight_regex("[a-z]+", "dim")
+    return view.rows(picture), line
 
 
 def _trouble(picture: Picture, room: int) -> Text:

@@ -47,6 +47,7 @@ class Page(NamedTuple):
     rows: Callable[[Picture, Any], list[Row]]
     opens: Callable[[Row], "View | None"]
     sort: str
+    ties: Callable[[Row], Any] = itemgetter(0)
 
 
 class View(NamedTuple):
@@ -73,7 +74,7 @@ class View(NamedTuple):
         texts = itemgetter(*(at for at, column in enumerate(columns) if not column.is_number))
         for word in self.filter.casefold().split():
             rows = [row for row in rows if word in _searchable(texts(row))]
-        rows.sort(key=itemgetter(0))  # ties keep their places from one picture to the next
+        rows.sort(key=self.page.ties)  # ties keep their places from one picture to the next
         unknown = [row for row in rows if row[index] is None]
         known = [row for row in rows if row[index] is not None]
         known.sort(key=itemgetter(index), reverse=self.descending)
@@ -132,7 +133,7 @@ def _parts(
     for consumer in filter(keep, snapshot.consumers):
         detail = (
             consumer.durable and f"durable {consumer.durable}",
-            consumer.network and "on another broker",
+            "on another broker" if consumer.network else None,
             consumer.selector,
         )
         role = "browser" if consumer.browser else "consumer"
@@ -204,6 +205,7 @@ _DESTINATIONS = Page(
     _destinations,
     _open_destination,
     "depth",
+    lambda row: ("1" if row[1].startswith("temp-") else "0") + row[0],
 )
 
 
