@@ -6,7 +6,7 @@ from amqfast.testing import TLS, Broker, Rule, User
 from tests.support.commands import run
 from tests.support.waiting import eventually
 
-TRIED = ["MessageDelivered", "MessageDispatched", "MessageConsumed", "NoConsumer", "SlowConsumer"]
+TRIED = ["MessageDelivered", "MessageDispatched", "MessageConsumed", "SlowConsumer"]
 
 
 def doctor(broker, *options, **more):
@@ -29,8 +29,7 @@ def classic_destinations(conn):
             session.producer().send(None, destination=request, reply_to=replies.destination)
             while body := replies.receive(20).body:
                 found.add((body["destinationName"], body["size"]))
-    conn.delete(replies.destination)
-    return found
+    return {(name, size) for name, size in found if conn.id not in name}
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +41,7 @@ def guarded(tmp_path_factory):
     leaf.cert_chain_pems[0].write_to_path(folder / "cert.pem")
     leaf.private_key_pem.write_to_path(folder / "key.pem")
     flags = ["advisoryForDelivery", "advisoryForDispatched", "advisoryForConsumed"]
-    loud = dict.fromkeys([*flags, "sendAdvisoryIfNoConsumers", "advisoryForSlowConsumers"], True)
+    loud = dict.fromkeys([*flags, "advisoryForSlowConsumers"], True)
     staff = {"read": ["staff"], "write": ["staff"], "admin": ["staff"]}
     with Broker(
         users=[User(name, "secret", groups=[name]) for name in ("staff", "watchers", "guests")],
@@ -77,6 +76,7 @@ def test_tells_off_from_cant_tell_and_names_the_settings(broker):
     for check, status, setting in [
         ("SlowConsumer (topics)", "off", "advisoryForSlowConsumers"),
         ("MessageConsumed", "off", "advisoryForConsumed"),
+        ("NoConsumer", "off", "sendAdvisoryIfNoConsumers"),
         ("ProducerEvent (anonymous)", "off", "anonymousProducerAdvisorySupport"),
         ("DestinationFull", "unknown", "advisoryWhenFull"),
     ]:
@@ -93,14 +93,19 @@ def test_an_expected_event_that_is_off_fails_with_its_setting(classic):
 
 
 def test_leaves_nothing_behind_on_classic():
-    with Broker(advisories="all") as broker, amqfast.connect(broker.url) as conn:
+    quiet = {"topic://unheard.>": {"advisoryForDelivery": False, "advisoryForDispatched": False}}
+    with Broker(advisories="all", policies=quiet) as broker, amqfast.connect(broker.url) as conn:
         # The broker makes these few shared topics for whoever first causes their events.
         for place in ("queue://a", "topic://a"):
             conn.session().producer(place).close()
             conn.delete(place)
         before = classic_destinations(conn)
-        assert set(statuses(doctor(broker), *TRIED)) == {"on"}
-        assert classic_destinations(conn) == before
+        watcher = conn.advisories()
+        assert statuses(doctor(broker), *TRIED, "NoConsumer") == ["on"] * len(TRIED) + ["unknown"]
+        eventually(lambda: classic_destinations(conn) == before)
+        watcher.close()
+        assert set(statuses(doctor(broker, "--prefix", "unheard."), "NoConsumer")) == {"on"}
+        eventually(lambda: classic_destinations(conn) == before)
 
 
 def test_the_trial_keeps_clear_of_other_consumers(classic, name):
@@ -108,8 +113,8 @@ def test_the_trial_keeps_clear_of_other_consumers(classic, name):
         bystander = conn.session().consumer(f"topic://{name}.>")
         findings = doctor(classic, "--prefix", f"{name}.")
         assert bystander.receive(0.1) is None
-    assert statuses(findings, "NoConsumer (queues)", "NoConsumer (topics)") == ["off", "unknown"]
-    assert f"topic://{name}.>" in findings["NoConsumer (topics)"]["detail"]
+    assert statuses(findings, "SlowConsumer (queues)", "SlowConsumer (topics)") == ["on", "unknown"]
+    assert f"topic://{name}.>" in findings["SlowConsumer (topics)"]["detail"]
 
 
 def test_passive_holds_no_trial(classic):
@@ -141,8 +146,8 @@ def test_tls_and_the_policy_of_a_prefix(guarded):
 
 def test_a_user_who_may_only_watch(guarded):
     findings = doctor(guarded, **login("watchers"))
-    assert statuses(findings, "ConsumerEvent", "MessageDelivered") == ["on", "unknown"]
-    assert "not authorized" in findings["MessageDelivered"]["detail"]
+    assert statuses(findings, "ConsumerEvent", "SlowConsumer (queues)") == ["on", "unknown"]
+    assert "not authorized" in findings["SlowConsumer (queues)"]["detail"]
 
 
 def test_a_user_who_may_only_see_temporary_destinations(guarded):

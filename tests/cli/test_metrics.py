@@ -48,7 +48,7 @@ def test_series_come_and_go_with_their_subjects(broker, name):
     with exporter(broker, name) as metrics:
         with amqfast.connect(broker.url, client_id=name) as conn:
             session = conn.session()
-            session.producer(name).send_many("abc")
+            session.producer(name).send_many(["a", "b", "c"])
             session.consumer(name, selector="color = 'red'")
             session.temporary_queue()
             metrics.shows("destination_consumers", 1, destination=name, type="queue")

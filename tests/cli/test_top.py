@@ -37,7 +37,7 @@ class Screen:
         return "\n".join(" ".join(strip.text.split()) for strip in strips)
 
     async def shows(self, pattern):
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + 4
         while not re.search(pattern, self.text):
             assert time.monotonic() < deadline, f"no {pattern!r} in\n{self.text}"
             await asyncio.sleep(0.02)
@@ -61,7 +61,7 @@ def test_sorts_filters_and_drills_down(broker, name):
             await screen.press("enter")
             await screen.shows(rf"queue://{name}.a 1 row\n.*\n{name} \S+ 127.0.0.1:\d+ consumer n > 1")
             await screen.press("enter")
-            await screen.shows(r"consumer n > 1\n.*temp-queue owner\n.*queue producer")
+            await screen.shows(r"consumer n > 1\n.*temp-queue owner -\n.*queue producer")
             await screen.press("escape", "escape", "2", "slash", *name[:6], "enter")
             await screen.shows(rf"1 row with {name[:6]}\n.*\n{name} \S+ 127.0.0.1:\d+ 1 1 1\n")
             conn.close()
@@ -84,7 +84,7 @@ def test_trouble_and_names_that_look_like_markup(classic, name):
 
     async def look():
         async with top(classic, name) as screen:
-            session.producer(odd).send_many("ab")
+            session.producer(odd).send_many(["a", "b"])
             with session.consumer(odd, redelivery=amqfast.RedeliveryPolicy(0)) as consumer:
                 for _ in "ab":
                     consumer.receive(20).reject()

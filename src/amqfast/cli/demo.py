@@ -67,10 +67,16 @@ def _play_temporary_destinations(url: str, events: "_Events") -> None:
         _step("Another makes and deletes two:  amqfast-temp-destinations --create")
         with _example("maker", "temp_destinations", url, "--create") as maker:
             made = [maker.expect("Made and deleted").split()[-1] for _ in ("queue", "topic")]
-        for _ in range(2 * len(made)):
+        # Artemis may tell two watchers of the same things in different orders.
+        said = [watcher.expect("Temporary Destination") for _ in range(2 * len(made))]
+        for _ in range(len(said)):
             event = events.show(advisory.DestinationEvent, ",".join(made))
             verb = "Added" if isinstance(event, advisory.DestinationAdded) else "Removed"
-            watcher.show(f"Temporary Destination {event.name} {verb}.")
+            line = f"Temporary Destination {event.name} {verb}."
+            if line not in said:
+                raise Failure(f"the watcher should have said {line!r}, and said {said}")
+            said.remove(line)
+            _row("watcher", printable(line))
 
 
 def _play_heartbeat(url: str, conn: amqfast.Connection, events: "_Events") -> None:

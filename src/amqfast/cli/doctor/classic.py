@@ -1,18 +1,12 @@
-"""Which events Classic sends.
+"""Which events Classic sends. It doesn't tell its settings, and an event that is off is silence."""
 
-Its settings can't be read over OpenWire, and an event that is switched off is just silence. So
-the doctor causes each event that is harmless to cause, on a queue and a topic of its own. They
-can't be temporary ones, to which the policies for queues and topics don't apply.
-"""
-
-import secrets
 from collections.abc import Iterator
-from contextlib import suppress
 
 import amqfast
 from amqfast import advisory
 from amqfast.cli._kinds import Kind, refusals
-from amqfast.cli.doctor.findings import Finding, Status, about, denial, kinds_so_far, receive, replay
+from amqfast.cli.doctor import classic_trial
+from amqfast.cli.doctor.findings import Finding, Status, about, denial, receive, replay
 from amqfast.commands import ProducerInfo
 
 _TEMPORARY = "temp-queue://>,temp-topic://>"
@@ -27,13 +21,6 @@ _ALWAYS: tuple[Kind, ...] = (
     advisory.MasterBroker,
     advisory.BridgeEvent,
 )
-_TRIED: dict[Kind, str] = {
-    advisory.MessageDelivered: "advisoryForDelivery",
-    advisory.MessageDispatched: "advisoryForDispatched",
-    advisory.MessageConsumed: "advisoryForConsumed",
-    advisory.NoConsumer: "sendAdvisoryIfNoConsumers",
-    advisory.SlowConsumer: "advisoryForSlowConsumers",
-}
 _NEEDS_FULL_MEMORY = "a trial would have to fill the broker's memory"
 _UNTRIED: dict[Kind, tuple[str, str, str]] = {
     advisory.MessageDiscarded: (
@@ -54,14 +41,13 @@ _UNTRIED: dict[Kind, tuple[str, str, str]] = {
         "a trial would need a virtual destination",
     ),
 }
-_PROBE_PREFIX = "amqfast-doctor-"
 
 
 def examine(conn: amqfast.Connection, prefix: str | None, timeout: float) -> Iterator[Finding]:
     """`prefix` starts the names of the trial's destinations. `None` means no trial."""
     # The first takes the right to read every topic, and spares a large broker the replay.
     refused = refusals(conn, [advisory.UnknownAdvisory]) and refusals(
-        conn, [*_ALWAYS, *_TRIED, *_UNTRIED]
+        conn, [*_ALWAYS, *classic_trial.FLAGS, *_UNTRIED]
     )
     temporaries = _temporaries(conn, timeout)
     silent = temporaries.status is Status.OFF or any(
@@ -89,7 +75,7 @@ def examine(conn: amqfast.Connection, prefix: str | None, timeout: float) -> Ite
             yield hindered(_anonymous_producers(conn, timeout, kind not in refused and proven))
         if kind is advisory.DestinationEvent:
             yield temporaries
-    yield from map(hindered, _optional(conn, prefix, timeout, refused))
+    yield from map(hindered, classic_trial.findings(conn, prefix, timeout, set(refused)))
     for kind, (flag, element, reason) in _UNTRIED.items():
         yield hindered(about(kind, Status.UNKNOWN, f'{flag}="true" on <{element}>', reason))
     yield _counts(conn)
@@ -136,95 +122,11 @@ def _anonymous_producers(conn: amqfast.Connection, timeout: float, can_try: bool
         return about(kind, Status.UNKNOWN, setting, denial(error), only)
 
 
-def _optional(
-    conn: amqfast.Connection,
-    prefix: str | None,
-    timeout: float,
-    refused: dict[Kind, amqfast.AdvisoriesUnavailable],
-) -> Iterator[Finding]:
-    """Queues and topics have separate policies, so each has its trial."""
-    name = f"{prefix}{_PROBE_PREFIX}{secrets.token_hex(6)}"
-    outcomes: dict[str, set[Kind] | str] = {}
-    for place in (amqfast.Queue(name), amqfast.Topic(name)):
-        if prefix is None:
-            outcomes[place.scheme] = "--passive allows no trial"
-        elif advisory.ConsumerEvent in refused:
-            outcomes[place.scheme] = "a trial needs ConsumerEvent, to keep clear of other consumers"
-        else:
-            kinds = [kind for kind in _TRIED if kind not in refused]
-            outcomes[place.scheme] = _try(conn, kinds, place, timeout)
-    for kind, flag in _TRIED.items():
-        findings = []
-        for scheme, outcome in outcomes.items():
-            setting = f'{flag}="true" on <policyEntry>'
-            if isinstance(outcome, str):
-                findings.append(about(kind, Status.UNKNOWN, setting, outcome, f"{scheme}s"))
-            elif kind in outcome:
-                findings.append(about(kind, Status.ON, only=f"{scheme}s"))
-            else:
-                findings.append(about(kind, Status.OFF, setting, _caveat(conn, kind), f"{scheme}s"))
-        for_queues, for_topics = (finding._replace(check=kind.__name__) for finding in findings)
-        yield from [for_queues] if for_queues == for_topics else findings
-
-
-def _caveat(conn: amqfast.Connection, kind: Kind) -> str | None:
-    info = conn.link_info
-    release = ((info and info.provider_version) or "").split(".")
-    if kind is advisory.MessageDispatched and release[0] == "5" and release[1:2] < ["18"]:
-        return "it needs Classic 5.18 or newer"
-    return None
-
-
-def _try(
-    conn: amqfast.Connection, kinds: list[Kind], place: amqfast.Destination, timeout: float
-) -> set[Kind] | str:
-    """The kinds that came, or why there was no trial."""
-    try:
-        with conn.advisories(advisory.ConsumerEvent, *kinds, destination=place) as feed:
-            if others := replay(feed, timeout):
-                return f"a consumer of {others[0].destination} would get the trial's messages"
-            try:
-                with conn.session("individual") as session:
-                    _provoke(session, place, timeout)
-                return kinds_so_far(conn, feed, place, timeout)
-            finally:
-                _remove(conn, place)
-    except amqfast.PermissionDenied as error:
-        return f"{denial(error)}; --prefix moves the trial to other names"
-    except (amqfast.BrokerError, amqfast.Timeout) as error:
-        return f"the trial failed: {error}"
-
-
-def _provoke(session: amqfast.Session, place: amqfast.Destination, timeout: float) -> None:
-    """Nothing is persistent, expires or is discarded, so nothing can become a dead letter."""
-    producer = session.producer(place)
-    producer.send(None, persistent=False)
-    producer.flush(timeout)
-    # On a topic, only a durable subscriber's acknowledgements are announced.
-    durable = place.name if place.is_topic else None
-    consumer = session.consumer(place, prefetch=1, durable=durable)
-    for _ in range(3):
-        producer.send(None, persistent=False)
-    producer.flush(timeout)
-    for _ in range(3):
-        receive(consumer, timeout).ack()
-
-
-def _remove(conn: amqfast.Connection, place: amqfast.Destination) -> None:
-    """The broker deletes a destination's advisory topics with it."""
-    if place.is_topic:
-        with suppress(amqfast.InvalidDestination, amqfast.PermissionDenied):
-            conn.session().unsubscribe(place.name)
-    # The right to make a destination is the right to delete it.
-    with suppress(amqfast.InvalidDestination, amqfast.PermissionDenied):
-        conn.delete(place)
-
-
 def _counts(conn: amqfast.Connection) -> Finding:
     check, setting = "queue depth and rates", "<statisticsBrokerPlugin/> in <plugins>"
     try:
         with conn.management() as management:
-            management.message_count(f"{_PROBE_PREFIX}none")
+            management.message_count("amqfast-doctor-none")
     except amqfast.PermissionDenied as error:
         return Finding(check, Status.DENIED, None, denial(error))
     except amqfast.ManagementError as error:  # with the plugin, it says that there is no such queue

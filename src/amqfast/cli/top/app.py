@@ -64,20 +64,24 @@ class Top(App[amqfast.Error]):
         self._paused = False
         self._changed = asyncio.Event()
         self._url = monitor.conn.url
-        self.table = Table(view)
+        self._status_pane = Static(id="status")
+        self._tabs_pane = Static(id="tabs")
+        self._trouble_pane = Static(id="trouble")
+        self._table = Table(view)
         self._input = Input(
             placeholder="filter: words that a row must contain", select_on_focus=False
         )
 
     def compose(self) -> ComposeResult:
-        yield Static(id="status")
-        yield Static(id="tabs")
-        yield self.table
+        yield self._status_pane
+        yield self._tabs_pane
+        yield self._table
         yield self._input
-        yield Static(id="trouble")
+        yield self._trouble_pane
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
+        self._trouble_pane.border_title = "Recent trouble"
         self.run_worker(self._keep_drawing())
 
     async def _keep_drawing(self) -> None:
@@ -94,7 +98,7 @@ class Top(App[amqfast.Error]):
                 self.exit(error)
                 return
             rows, totals = await asyncio.to_thread(_tabulate, view, picture)
-            if view is self._view:
+            if view is self._view and self.is_running:
                 self._draw(view, picture, rows, totals)
             if renew:
                 due = began + max(self._interval, (time.monotonic() - began) / _BUSY_SHARE)
@@ -103,16 +107,15 @@ class Top(App[amqfast.Error]):
                 await asyncio.wait_for(self._changed.wait(), wait)
 
     def _draw(self, view: View, picture: Picture, rows: list[Row], totals: Text) -> None:
-        follow = self.table.followed if view is self.table.view else self._returning_to
+        follow = self._table.followed if view is self._table.view else self._returning_to
         self._returning_to = None
-        self.table.show(view, rows, follow)
-        self.query_one("#status", Static).update(
+        self._table.show(view, rows, follow)
+        self._status_pane.update(
             Text("\n").join([self._state(picture), totals]), layout=False
         )
-        self.query_one("#tabs", Static).update(self._whereabouts(view, len(rows)), layout=False)
-        pane, lines = self.query_one("#trouble", Static), max(self.size.height // 6, 1)
+        self._tabs_pane.update(self._whereabouts(view, len(rows)), layout=False)
+        pane, lines = self._trouble_pane, max(self.size.height // 6, 1)
         pane.styles.height = lines + 1
-        pane.border_title = "Recent trouble"
         pane.update(_trouble(picture, lines), layout=False)
 
     def _state(self, picture: Picture) -> Text:
@@ -158,7 +161,7 @@ class Top(App[amqfast.Error]):
 
     def _close_filter(self) -> None:
         self._input.display = False
-        self.table.focus()
+        self._table.focus()
 
     def action_tab(self, index: int) -> None:
         self._close_filter()
@@ -170,8 +173,8 @@ class Top(App[amqfast.Error]):
         self.action_tab((self._tab + step) % len(self._tabs))
 
     def action_open(self) -> None:
-        row = self.table.selected
-        if row and self.table.view is self._view and (opened := self._view.page.opens(row)):
+        row = self._table.selected
+        if row and self._table.view is self._view and (opened := self._view.page.opens(row)):
             self._trail.append((self._view, row))
             self._look_at(opened)
 
