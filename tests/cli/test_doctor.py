@@ -6,7 +6,7 @@ from amqfast.testing import TLS, Broker, Rule, User
 from tests.support.commands import run
 from tests.support.waiting import eventually
 
-TRIED = ["MessageDelivered", "MessageDispatched", "MessageConsumed", "SlowConsumer"]
+TRIED = ["MessageDelivered", "MessageDispatched", "MessageConsumed", "NoConsumer", "SlowConsumer"]
 
 
 def doctor(broker, *options, **more):
@@ -41,7 +41,7 @@ def guarded(tmp_path_factory):
     leaf.cert_chain_pems[0].write_to_path(folder / "cert.pem")
     leaf.private_key_pem.write_to_path(folder / "key.pem")
     flags = ["advisoryForDelivery", "advisoryForDispatched", "advisoryForConsumed"]
-    loud = dict.fromkeys([*flags, "advisoryForSlowConsumers"], True)
+    loud = dict.fromkeys([*flags, "sendAdvisoryIfNoConsumers", "advisoryForSlowConsumers"], True)
     staff = {"read": ["staff"], "write": ["staff"], "admin": ["staff"]}
     with Broker(
         users=[User(name, "secret", groups=[name]) for name in ("staff", "watchers", "guests")],
@@ -69,7 +69,11 @@ def login(user):
 def test_tells_off_from_cant_tell_and_names_the_settings(broker):
     findings = doctor(broker)
     facts = findings["broker"]
-    assert (facts["kind"], facts["version"], facts["tls_version"]) == ("classic", broker.version, None)
+    assert (facts["kind"], facts["version"], facts["tls_version"]) == (
+        "classic",
+        broker.version,
+        None,
+    )
     assert facts["round_trip"] > 0
     on = ("ConsumerEvent", "MessageDeadLettered", "SlowConsumer (queues)", "queue depth and rates")
     assert set(statuses(findings, *on)) == {"on"}
@@ -93,18 +97,14 @@ def test_an_expected_event_that_is_off_fails_with_its_setting(classic):
 
 
 def test_leaves_nothing_behind_on_classic():
-    quiet = {"topic://unheard.>": {"advisoryForDelivery": False, "advisoryForDispatched": False}}
-    with Broker(advisories="all", policies=quiet) as broker, amqfast.connect(broker.url) as conn:
+    with Broker(advisories="all") as broker, amqfast.connect(broker.url) as conn:
         # The broker makes these few shared topics for whoever first causes their events.
         for place in ("queue://a", "topic://a"):
             conn.session().producer(place).close()
             conn.delete(place)
         before = classic_destinations(conn)
-        watcher = conn.advisories()
-        assert statuses(doctor(broker), *TRIED, "NoConsumer") == ["on"] * len(TRIED) + ["unknown"]
-        eventually(lambda: classic_destinations(conn) == before)
-        watcher.close()
-        assert set(statuses(doctor(broker, "--prefix", "unheard."), "NoConsumer")) == {"on"}
+        conn.advisories()  # its wildcard would keep topics from being deleted
+        assert set(statuses(doctor(broker), *TRIED)) == {"on"}
         eventually(lambda: classic_destinations(conn) == before)
 
 
@@ -115,6 +115,19 @@ def test_the_trial_keeps_clear_of_other_consumers(classic, name):
         assert bystander.receive(0.1) is None
     assert statuses(findings, "SlowConsumer (queues)", "SlowConsumer (topics)") == ["on", "unknown"]
     assert f"topic://{name}.>" in findings["SlowConsumer (topics)"]["detail"]
+
+
+def test_the_trial_keeps_clear_of_offline_subscribers(classic, name):
+    with amqfast.connect(classic.url, client_id=name) as conn:
+        session = conn.session()
+        session.consumer(f"topic://{name}.>", durable=name).close()
+        findings = doctor(classic, "--prefix", f"{name}.")
+        assert "offline" in findings["SlowConsumer (topics)"]["detail"]
+        assert not [each for each, _ in classic_destinations(conn) if f"{name}.amqfast" in each]
+        with session.consumer(f"topic://{name}.>", durable=name) as subscriber:
+            session.producer(f"topic://{name}.a").send("first")
+            assert subscriber.receive(20).body == "first"
+        session.unsubscribe(name)
 
 
 def test_passive_holds_no_trial(classic):
@@ -191,5 +204,8 @@ def test_artemis_with_everything_on_is_left_as_it_was():
         checks = ("SlowConsumer", "MessageDispatched", "advisory topics", "MessageExpired")
         assert statuses(findings, *checks) == ["on", "on", "on", "unknown"]
         refused = doctor(broker, **login("guests"))
-        assert (refused["broker"]["version"], refused["ConsumerEvent"]["status"]) == (None, "denied")
+        assert (refused["broker"]["version"], refused["ConsumerEvent"]["status"]) == (
+            None,
+            "denied",
+        )
         eventually(lambda: contents() == before or print(contents(), before), 3)

@@ -39,7 +39,9 @@ class Exporter:
 
 @contextmanager
 def exporter(broker, *options):
-    with start("amqfast", "metrics", "--port", 0, "--interval", 0.1, *options, url=broker) as running:
+    with start(
+        "amqfast", "metrics", "--port", 0, "--interval", 0.1, *options, url=broker
+    ) as running:
         yield Exporter(running)
 
 

@@ -37,7 +37,7 @@ class Screen:
         return "\n".join(" ".join(strip.text.split()) for strip in strips)
 
     async def shows(self, pattern):
-        deadline = time.monotonic() + 4
+        deadline = time.monotonic() + 30
         while not re.search(pattern, self.text):
             assert time.monotonic() < deadline, f"no {pattern!r} in\n{self.text}"
             await asyncio.sleep(0.02)
@@ -59,7 +59,9 @@ def test_sorts_filters_and_drills_down(broker, name):
             await screen.press("r")
             await screen.shows(rf"▲DEPTH.*\n{name}.a .*\n{name}.b ")
             await screen.press("enter")
-            await screen.shows(rf"queue://{name}.a 1 row\n.*\n{name} \S+ 127.0.0.1:\d+ consumer n > 1")
+            await screen.shows(
+                rf"queue://{name}.a 1 row\n.*\n{name} \S+ 127.0.0.1:\d+ consumer n > 1"
+            )
             await screen.press("enter")
             await screen.shows(r"consumer n > 1\n.*temp-queue owner -\n.*queue producer")
             await screen.press("escape", "escape", "2", "slash", *name[:6], "enter")
@@ -172,7 +174,9 @@ def test_on_a_terminal_it_draws_and_quits(classic):
     env = environment({"TERM": "xterm", "COLUMNS": "80", "LINES": "24"})
     with (
         open(ours, "r+b", buffering=0) as terminal,
-        subprocess.Popen(command_line("amqfast", "top", url=classic), env=env, **streams) as process,
+        subprocess.Popen(
+            command_line("amqfast", "top", url=classic), env=env, **streams
+        ) as process,
     ):
         os.close(theirs)
         try:

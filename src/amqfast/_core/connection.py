@@ -88,10 +88,12 @@ class Connection(Scope):
         self.engine.resources[temporary] = None
         return destination
 
-    async def delete(self, where: Destination | str) -> None:
+    async def delete(self, where: Destination | str, force: bool = False) -> None:
         self.check()
         destination = as_destination(where)
-        question = self.engine.ask(_destination_info(self.engine, destination, _REMOVE))
+        removal = _destination_info(self.engine, destination, _REMOVE)
+        removal.timeout = -1 if force else 0
+        question = self.engine.ask(removal)
         try:
             await question
         except InvalidDestination:
@@ -176,7 +178,9 @@ class _Temporary:
         pass
 
 
-def _destination_info(engine: Engine, destination: Destination, operation: int) -> wire.Command:
+def _destination_info(
+    engine: Engine, destination: Destination, operation: int
+) -> wire.DestinationInfo:
     return wire.DestinationInfo(
         connection_id=engine.id, destination=destination, operation_type=operation
     )

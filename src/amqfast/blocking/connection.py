@@ -75,9 +75,12 @@ class Connection(Closable, ConnectionFacts):
 
         return Management(self._driver, address)
 
-    def delete(self, destination: Destination | str) -> None:
-        """Delete a destination, with the messages in it."""
-        self._driver.run(self._core.delete(destination))
+    def delete(self, destination: Destination | str, *, force: bool = False) -> None:
+        """Delete a destination, with the messages in it.
+
+        Classic refuses while a subscription covers it, even by a wildcard, unless `force` is true.
+        """
+        self._driver.run(self._core.delete(destination, force))
 
     def ping(self, timeout: float = 10) -> float:
         """The seconds that one round trip to the broker takes."""

@@ -104,7 +104,9 @@ class Monitor:
         own = self.conn.id
         snapshot = snapshot._replace(
             consumers=tuple([each for each in snapshot.consumers if each.connection_id != own]),
-            destinations=tuple([each for each in snapshot.destinations if each.connection_id != own]),
+            destinations=tuple(
+                [each for each in snapshot.destinations if each.connection_id != own]
+            ),
         )
         fresh = stale_for is None and time.monotonic() < self._counts_expire
         with self._lock:

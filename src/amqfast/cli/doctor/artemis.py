@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import amqfast
 from amqfast import advisory
 from amqfast.cli._kinds import Kind, refusals
-from amqfast.cli.doctor.findings import Finding, Status, about, denial, kinds_so_far, receive
+from amqfast.cli.doctor.findings import Finding, Status, about, denial, events_so_far, receive
 
 if TYPE_CHECKING:
     from amqfast.blocking.management import Management
@@ -99,7 +99,7 @@ def _dispatches(conn: amqfast.Connection, setting: str, timeout: float) -> Findi
                 with session.consumer(queue) as consumer:
                     session.producer(queue).send(None, persistent=False)
                     receive(consumer, timeout)
-                announced = kind in kinds_so_far(conn, feed, queue, timeout)
+                announced = kind in map(type, events_so_far(conn, feed, queue, timeout))
     except (amqfast.BrokerError, amqfast.Timeout) as error:
         return about(kind, Status.UNKNOWN, setting, f"the trial failed: {error}")
     return about(kind, Status.ON) if announced else about(kind, Status.OFF, setting)

@@ -11,7 +11,15 @@ from contextlib import suppress
 import amqfast
 from amqfast import advisory
 from amqfast.cli._kinds import Kind
-from amqfast.cli.doctor.findings import Finding, Status, about, denial, kinds_so_far, receive, replay
+from amqfast.cli.doctor.findings import (
+    Finding,
+    Status,
+    about,
+    denial,
+    events_so_far,
+    receive,
+    replay,
+)
 
 FLAGS: dict[Kind, str] = {
     advisory.MessageDelivered: "advisoryForDelivery",
@@ -20,9 +28,6 @@ FLAGS: dict[Kind, str] = {
     advisory.NoConsumer: "sendAdvisoryIfNoConsumers",
     advisory.SlowConsumer: "advisoryForSlowConsumers",
 }
-# Where topics have these, the broker also raises them about a NoConsumer advisory, on further
-# topics that can't be deleted while anybody watches.
-_ECHOES: set[Kind] = {advisory.MessageDelivered, advisory.MessageDispatched}
 
 Verdicts = dict[Kind, bool | str]
 """For each kind, whether it came, or why it wasn't tried."""
@@ -38,9 +43,9 @@ def findings(
         for_topics = for_queues = _untried("a trial needs ConsumerEvent, to avoid other consumers")
     else:
         name = f"{prefix}amqfast-doctor-{secrets.token_hex(6)}"
-        trial = _Trial(conn, timeout, [kind for kind in FLAGS if kind not in refused])
-        for_topics = trial.hold(amqfast.Topic(name))
-        for_queues = trial.hold(amqfast.Queue(name))
+        kinds = [kind for kind in FLAGS if kind not in refused]
+        for_queues = _hold(conn, amqfast.Queue(name), kinds, timeout)
+        for_topics = _hold(conn, amqfast.Topic(name), kinds, timeout)
     for kind in FLAGS:
         if for_queues[kind] == for_topics[kind]:
             yield _finding(conn, kind, for_queues[kind], None)
@@ -53,7 +58,9 @@ def _untried(reason: str) -> Verdicts:
     return dict.fromkeys(FLAGS, reason)
 
 
-def _finding(conn: amqfast.Connection, kind: Kind, verdict: bool | str, only: str | None) -> Finding:
+def _finding(
+    conn: amqfast.Connection, kind: Kind, verdict: bool | str, only: str | None
+) -> Finding:
     setting = f'{FLAGS[kind]}="true" on <policyEntry>'
     if isinstance(verdict, str):
         return about(kind, Status.UNKNOWN, setting, verdict, only)
@@ -65,63 +72,61 @@ def _finding(conn: amqfast.Connection, kind: Kind, verdict: bool | str, only: st
     return about(kind, Status.OFF, setting, caveat, only)
 
 
-class _Trial:
-    """To be held on the topic first, which shows whether NoConsumer can be tried."""
+def _hold(
+    conn: amqfast.Connection, place: amqfast.Destination, kinds: list[Kind], timeout: float
+) -> Verdicts:
+    # A NoConsumer advisory is the message itself, so the broker may raise advisories about it.
+    unheard = advisory.no_consumer_topic(place)
+    echoes = [advisory.delivered_topic(unheard), advisory.dispatched_topic(unheard)]
+    try:
+        with conn.advisories(advisory.ConsumerEvent, *kinds, destination=place) as feed:
+            if others := replay(feed, timeout):
+                return _untried(f"a consumer of {others[0].destination} would get its messages")
+            may_go_unheard = _delete(conn, *echoes)
+            try:
+                seen = events_so_far(conn, feed, place, timeout)
+                if any(getattr(event, "consumer_count", 0) > 1 for event in seen):
+                    return _untried("an offline durable subscriber would get its messages")
+                if may_go_unheard:
+                    with conn.session() as session:
+                        session.producer(place).send(None, persistent=False)
+                _consume_slowly(conn, place, timeout)
+                seen = events_so_far(conn, feed, place, timeout)
+            finally:
+                _delete(conn, place, *echoes)
+    except amqfast.PermissionDenied as error:
+        return _untried(f"{denial(error)}; --prefix moves the trial to other names")
+    except (amqfast.BrokerError, amqfast.Timeout) as error:
+        return _untried(f"the trial failed: {error}")
+    verdicts: Verdicts = {kind: kind in map(type, seen) for kind in FLAGS}
+    if not may_go_unheard:
+        verdicts[advisory.NoConsumer] = "a trial needs the right to delete advisory topics"
+    return verdicts
 
-    def __init__(self, conn: amqfast.Connection, timeout: float, kinds: list[Kind]) -> None:
-        self._conn = conn
-        self._timeout = timeout
-        self._kinds = kinds
-        self._free_of_echoes = False
 
-    def hold(self, place: amqfast.Destination) -> Verdicts:
-        conn = self._conn
+def _consume_slowly(conn: amqfast.Connection, place: amqfast.Destination, timeout: float) -> None:
+    # On a topic, only a durable subscriber has its acknowledgements announced.
+    durable = place.name if place.is_topic else None
+    with conn.session("individual") as session:
+        producer = session.producer(place)
         try:
-            with conn.advisories(advisory.ConsumerEvent, *self._kinds, destination=place) as feed:
-                if others := replay(feed, self._timeout):
-                    return _untried(f"a consumer of {others[0].destination} would get its messages")
-                try:
-                    self._consume_slowly(place)
-                    seen = kinds_so_far(conn, feed, place, self._timeout)
-                    if place.is_topic:
-                        self._free_of_echoes = _ECHOES.issubset(set(self._kinds) - seen)
-                    if self._free_of_echoes:
-                        with conn.session() as session:
-                            session.producer(place).send(None, persistent=False)
-                        seen |= kinds_so_far(conn, feed, place, self._timeout)
-                finally:
-                    feed.close()
-                    self._remove(place)
-        except amqfast.PermissionDenied as error:
-            return _untried(f"{denial(error)}; --prefix moves the trial to other names")
-        except (amqfast.BrokerError, amqfast.Timeout) as error:
-            return _untried(f"the trial failed: {error}")
-        verdicts: Verdicts = {kind: kind in seen for kind in FLAGS}
-        if not self._free_of_echoes:
-            verdicts[advisory.NoConsumer] = "a trial might leave advisory topics behind"
-        return verdicts
-
-    def _consume_slowly(self, place: amqfast.Destination) -> None:
-        # On a topic, only a durable subscriber has its acknowledgements announced.
-        durable = place.name if place.is_topic else None
-        with self._conn.session("individual") as session:
-            producer = session.producer(place)
             with session.consumer(place, prefetch=1, durable=durable) as consumer:
                 for _ in range(3):
                     producer.send(None, persistent=False)
-                producer.flush(self._timeout)
+                producer.flush(timeout)
                 for _ in range(3):
-                    receive(consumer, self._timeout).ack()
+                    receive(consumer, timeout).ack()
+        finally:
             if durable:
-                session.unsubscribe(durable)
+                with suppress(amqfast.InvalidDestination):
+                    session.unsubscribe(durable)
 
-    def _remove(self, place: amqfast.Destination) -> None:
-        """The broker deletes a destination's subscriptions and advisory topics with it."""
-        # The right to make a destination is the right to delete it.
-        with suppress(amqfast.PermissionDenied):
-            self._conn.delete(place)
-        # Advisory topics may have a policy of their own, with echoes after all.
-        unheard = advisory.no_consumer_topic(place)
-        for echo in (advisory.delivered_topic(unheard), advisory.dispatched_topic(unheard)):
-            with suppress(amqfast.BrokerError):
-                self._conn.delete(echo)
+
+def _delete(conn: amqfast.Connection, *places: amqfast.Destination) -> bool:
+    """Each goes with its own advisory topics. Whoever may not delete one can't have made it."""
+    try:
+        for place in places:
+            conn.delete(place, force=True)
+    except amqfast.PermissionDenied:
+        return False
+    return True

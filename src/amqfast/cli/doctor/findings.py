@@ -74,9 +74,9 @@ def replay(feed: "Advisories", timeout: float) -> list[advisory.Event]:
     return events_until(feed, timeout, lambda event: isinstance(event, advisory.Synced))
 
 
-def kinds_so_far(
+def events_so_far(
     conn: amqfast.Connection, feed: "Advisories", place: amqfast.Destination, timeout: float
-) -> set[Kind]:
+) -> list[advisory.Event]:
     """What came on a feed that has `ConsumerEvent`. A last consumer shows that no more will."""
     last = "amqfast = 'done'"
     conn.session().consumer(place, selector=last).close()
@@ -84,7 +84,7 @@ def kinds_so_far(
     def is_end(event: advisory.Event) -> bool:
         return isinstance(event, advisory.ConsumerStopped) and event.selector == last
 
-    return set(map(type, events_until(feed, timeout, is_end)))
+    return events_until(feed, timeout, is_end)
 
 
 def receive(consumer: amqfast.Consumer, timeout: float) -> amqfast.Message:

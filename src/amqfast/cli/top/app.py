@@ -110,9 +110,7 @@ class Top(App[amqfast.Error]):
         follow = self._table.followed if view is self._table.view else self._returning_to
         self._returning_to = None
         self._table.show(view, rows, follow)
-        self._status_pane.update(
-            Text("\n").join([self._state(picture), totals]), layout=False
-        )
+        self._status_pane.update(Text("\n").join([self._state(picture), totals]), layout=False)
         self._tabs_pane.update(self._whereabouts(view, len(rows)), layout=False)
         pane, lines = self._trouble_pane, max(self.size.height // 6, 1)
         pane.styles.height = lines + 1
