@@ -168,6 +168,11 @@ def test_a_user_who_may_only_see_temporary_destinations(guarded):
     checks = ("DestinationEvent (temporary)", "ConnectionEvent", "SlowConsumer")
     assert statuses(findings, *checks) == ["on", "denied", "denied"]
     assert "ActiveMQ.Advisory.Connection" in findings["ConnectionEvent"]["detail"]
+    with amqfast.connect(guarded.url, username="staff", password="secret") as conn:
+        conn.session().temporary_queue()
+        watch = ("watch", "temp-queue://>", "--kind", "destination", "--once", "--json")
+        seen = run("amqfast", *watch, url=guarded, **login("guests")).records
+    assert [each["connection_id"] for each in seen] == [conn.id]
 
 
 def test_artemis_as_it_is_shipped(artemis):
@@ -208,4 +213,4 @@ def test_artemis_with_everything_on_is_left_as_it_was():
             None,
             "denied",
         )
-        eventually(lambda: contents() == before or print(contents(), before), 3)
+        eventually(lambda: contents() == before)
