@@ -7,11 +7,13 @@ kill finds a standby waiting, and the rest need a restart.
 """
 
 import argparse
+import gc
 import logging
 import random
 import sys
 import threading
 import time
+import tracemalloc
 from collections import Counter, deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -29,7 +31,8 @@ HELD = 5
 PATIENCE = 300
 INACTIVITY = 6
 PADDING = "." * 200
-ALLOWED_GROWTH = 4 << 20
+# From the first quarter to the last. Resident memory includes what the allocator keeps for reuse.
+ALLOWED_GROWTH = {"in use": 1 << 20, "resident": 16 << 20}
 DEAD_LETTERS = {"classic": "ActiveMQ.DLQ", "artemis": "DLQ"}
 
 
@@ -119,7 +122,7 @@ class Run:
         self.allowed = 0.0  # the share that may be sent, so that traffic outlasts the faults
         self.over = False
         self.faults = Counter()
-        self.memory = []
+        self.memory = {kind: [] for kind in ALLOWED_GROWTH}
 
     def send(self, producer, ledger, chance):
         while not self.over:
@@ -175,12 +178,21 @@ class Run:
             else:
                 chance.choice([self.sender, self.receiver]).cut(fault, chance)
                 self.faults[f"cut, {fault}"] += 1
-            self.memory.append(psutil.Process().memory_info().rss)
+            for _ in range(4 * step // len(plan) - len(self.memory["in use"])):
+                self.weigh()
             if step % 20 == 0:
                 print(f"{step} faults, {self.live.distinct} received", file=sys.stderr)
         self.allowed = 1.0
 
+    def weigh(self):
+        for client in (self.sender, self.receiver):
+            client.wait_connected()
+        gc.collect()
+        self.memory["in use"].append(tracemalloc.get_traced_memory()[0])
+        self.memory["resident"].append(psutil.Process().memory_info().rss)
+
     def go(self):
+        tracemalloc.start()  # sees the native code's memory too, except the output buffer
         session = self.sender.connection.session()
         with ThreadPoolExecutor(2 * SENDERS + 1) as pool:
             try:
@@ -219,7 +231,6 @@ class Run:
         for message in self.drain(self.live.queue):
             self.live.note(message)
         dead = sum(1 for _ in self.drain(DEAD_LETTERS[self.options.kind]))
-        quarters = [self.memory[(len(self.memory) - 1) * n // 4] for n in range(1, 5)]
         faults = {
             "lost": self.live.lost + self.kept.lost,
             "stored twice": self.kept.repeats,
@@ -235,11 +246,13 @@ class Run:
             "reconnects": sent.reconnects + received.reconnects,
             "sends repeated": sent.repeated,
             "repeated deliveries": self.live.repeats,
-            "MiB resident, by quarter": " ".join(f"{each / 2**20:.1f}" for each in quarters),
         }
+        for kind, sizes in self.memory.items():
+            facts[f"MiB {kind}, by quarter"] = " ".join(f"{each / 2**20:.1f}" for each in sizes)
+            faults[f"growth over the limit, {kind}"] = sizes[-1] - sizes[0] > ALLOWED_GROWTH[kind]
         for name, value in (facts | faults).items():
             print(f"{name:38}{value}")
-        return not any(faults.values()) and quarters[-1] - quarters[0] < ALLOWED_GROWTH
+        return not any(faults.values())
 
 
 def main():

@@ -224,10 +224,12 @@ def test_a_log_handler_may_send_on_the_connection_that_logs(connect, classic, cl
     connection = connect(classic_proxy)
     producer = connection.session().producer(name)
     handler, logger = logging.Handler(), logging.getLogger("amqfast")
-    handler.emit = lambda record: producer.send(record.getMessage())
+    sent = []
+    handler.emit = lambda record: sent.append(producer.send(record.getMessage()))
     logger.addHandler(handler)
     try:
         classic_proxy.cut()
-        assert "lost the link" in connect(classic).session().consumer(name).receive(20).body
+        eventually(lambda: sent)
     finally:
         logger.removeHandler(handler)
+    assert "lost the link" in drain(classic, name)[0].body

@@ -288,7 +288,9 @@ class Engine:
         return isinstance(error, ClientIdInUse) and self._logins == 1
 
     def _drop_link(self) -> None:
-        self.link = None
+        link, self.link = self.link, None
+        if link is not None:
+            link.release()
         self.hub.detach()
         self._link_timer.cancel()
         if self._keep_alive:

@@ -60,6 +60,11 @@ class Link:
             self._tls.start()
         self.encoder.encode(self._offer())
 
+    def release(self) -> None:
+        """Free the buffers now: the errors that a link ends with keep it in cycles for long."""
+        del self.decoder, self.encoder
+        self._tls = None
+
     def buffer(self) -> memoryview:
         """Where the next bytes from the socket go."""
         return self._tls.buffer if self._tls else self.decoder.writable()

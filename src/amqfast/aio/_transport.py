@@ -97,7 +97,8 @@ class Transport(asyncio.BufferedProtocol):
         self._enter(self.write if self.link.dialled else self._engine.link_up)
 
     def get_buffer(self, sizehint: int) -> memoryview:
-        return self.link.buffer()
+        wanted = self.link is self._engine.link
+        return self.link.buffer() if wanted else memoryview(bytearray(_FULL_READ))
 
     def buffer_updated(self, nbytes: int) -> None:
         if self.link is self._engine.link:
