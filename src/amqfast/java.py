@@ -11,7 +11,7 @@ TYPE_CHECKING = False  # importing `typing` takes longer than loading the whole 
 if TYPE_CHECKING:
     from typing import ClassVar, Self, SupportsFloat, SupportsIndex
 
-__all__ = ["Blob", "Byte", "Char", "Float", "Int", "Long", "Serialized", "Short"]
+__all__ = ["Blob", "Byte", "Char", "Float", "Int", "Long", "NullText", "Serialized", "Short"]
 
 
 class _Integer(int):
@@ -92,6 +92,12 @@ class Char(str):
 
     def __repr__(self) -> str:
         return f"Char({str.__repr__(self)})"
+
+
+class NullText:
+    """Send one for a text message whose text is null. Its receivers get `None` as the body."""
+
+    __slots__ = ()
 
 
 class Serialized:

@@ -198,3 +198,34 @@ async def test_ack_works_from_another_thread(url, name):
         again, _ = await asyncio.gather(consumer.receive(), asyncio.to_thread(first.reject))
         await asyncio.to_thread(again.ack)
     assert await left(url, name) == []
+
+
+@in_a_loop
+async def test_a_failing_worker_loses_nothing_to_the_others(url, name):
+    handled = []
+
+    async def work(consumer):
+        async for message in consumer:
+            if message.body == "0" and not message.redelivered:
+                await others_went_on.wait()
+                raise RuntimeError("failed")
+            handled.append(message.body)
+            if len(handled) == 9:
+                others_went_on.set()
+            elif len(handled) == 10:
+                await consumer.close()
+
+    others_went_on = asyncio.Event()
+    async with aio.connect(url) as conn, conn.session() as session:
+        producer = await session.producer(name)
+        await producer.send_many(numbers(10))
+        consumer = await session.consumer(name, prefetch=1, redelivery=AT_ONCE)
+        failing, other = (asyncio.create_task(work(consumer)) for _ in range(2))
+        with pytest.raises(RuntimeError):
+            await failing
+        other.cancel()
+        with suppress(asyncio.CancelledError):
+            await other
+        await work(consumer)
+    assert handled == [*numbers(10)[1:], "0"]
+    assert await left(url, name) == []

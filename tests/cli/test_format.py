@@ -117,3 +117,9 @@ def test_any_value_survives_a_tool_that_has_only_doubles(classic):
 def test_a_bad_line_is_explained(line, complaint):
     with pytest.raises(ValueError, match=complaint):
         from_line(line)
+
+
+def test_a_null_text_stays_a_null_text(broker, name):
+    run("amqfast", "send", name, "--json", url=broker, input='{"kind": "text", "body": null}')
+    [message] = drain(broker, name)
+    assert (message.kind, message.body) == ("text", None)

@@ -17,7 +17,7 @@ def test_repeats_of_the_last_65536_finished_messages_are_dropped():
         return consumer.mailbox.take() is not None
 
     assert all(is_handed_out(number) for number in range(1, 70_001))
-    consumer.mailbox.finish()
+    assert consumer.mailbox.take() is None
     rig.cut()
     rig.connect()
     oldest = 70_001 - 65_536

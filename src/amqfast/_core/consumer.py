@@ -87,6 +87,11 @@ class Consumer(Reading[Message]):
         elif self.inbox.is_held(item):
             self.failed([item], error)
 
+    def worker_failed(self, messages: list[Message], error: BaseException) -> None:
+        if messages:
+            log.error("a task ended while it held %s", messages[0].id, cause=error)
+            self.failed(messages, error)
+
     def finish_browsing(self) -> None:
         if self.inbox.stopped:
             return

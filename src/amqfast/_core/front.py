@@ -80,11 +80,11 @@ def source_for_asking(reading: Reading[T]) -> Mailbox[T]:
     return reading.mailbox
 
 
-def taker(reading: Reading[T]) -> Callable[[], T | None]:
+def taker(reading: Reading[T]) -> Callable[[object], T | None]:
     """What takes the next item without waiting, or says why the program can't."""
     if reading.listener is None:
         return reading.mailbox.take
-    return lambda: source_for_asking(reading).take()
+    return lambda worker: source_for_asking(reading).take(worker)
 
 
 def check_listener(listener: object) -> None:

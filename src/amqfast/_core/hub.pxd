@@ -37,6 +37,7 @@ cdef class Hub:
     cdef public bint dozing
     cdef public bint active
     cdef public object on_output
+    cdef public object outcome_of
     cdef readonly int64_t received
     cdef public int64_t sent
     cdef public int64_t repeated

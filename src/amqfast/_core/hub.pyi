@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import final
+from typing import Any, final
 
 from typing_extensions import disjoint_base
 
@@ -32,6 +32,7 @@ class Hub:
     sent: int
     repeated: int
     on_output: Callable[[], None]
+    outcome_of: Callable[[Any], bool | BaseException]
     def __init__(self, on_command: Callable[[object], None]) -> None: ...
     @property
     def guard(self) -> Guard: ...

@@ -11,6 +11,8 @@ from amqfast._core.sink cimport CONSUMED, DELIVERED, EXPIRED, POISON, AckType
 from amqfast._wire.message cimport Message
 from amqfast._wire.structures cimport ConsumerInfo, JavaException, MessageAck
 
+from itertools import islice
+
 from amqfast.destinations import names_many
 from amqfast.errors import Closed
 
@@ -21,6 +23,13 @@ cdef enum Stage:
     RETRYING
     COMMITTING
     SETTLED
+
+# Workers that have ended drift to the front, so each request need look only there.
+cdef int HANDS_CHECKED = 8
+
+
+cdef list still_held(list messages):
+    return [message for message in messages if (<Message>message).stage == HELD]
 
 
 @cython.final
@@ -35,12 +44,15 @@ cdef class Inbox(Intake):
     """`consumer` takes the rare decisions: cumulative acks, and what follows a failure.
 
     A message that the program has seen and not settled is in `in_hand` until the next request for
-    one, and from then on in `unsettled`, which is in the order of handing out.
+    one, and from then on in `unsettled`, which is in the order of handing out. In automatic mode
+    `hands` then notes who has it, since one worker's request says nothing of another's message.
     """
 
     cdef object consumer
     cdef Tickets tickets
     cdef Ring in_hand
+    cdef object worker
+    cdef dict hands
     cdef dict unsettled
     cdef Message newest_seen
     cdef bint automatic, individual, check_expiry, stored, many_destinations
@@ -52,6 +64,7 @@ cdef class Inbox(Intake):
         self.consumer = consumer
         self.tickets = tickets
         self.in_hand = Ring()
+        self.hands = {}
         self.unsettled = {}
         self.automatic = mode == "auto"
         self.individual = mode == "individual"
@@ -148,20 +161,39 @@ cdef class Inbox(Intake):
             message.redeliveries = max(message.redeliveries, failures, 1)
         return self.hub.history.is_finished(key)
 
-    cdef int finish_previous(self) except -1:
+    cdef int finish_previous(self, object worker) except -1:
         cdef Message message
         if self.stopped:
             return 0
         if not self.automatic:
             self.stow()
             return self.widen(self.ack_threshold)
-        if self.unsettled:
-            self.settle_all(self.held())
+        if worker is not self.worker:
+            self.turn_to(worker)
+        if self.hands:
+            self.empty_hands()
         while self.in_hand.size:
             message = <Message>self.in_hand.pop()
             if message.stage == HELD:
                 self.settle(message)
         return 0
+
+    cdef int turn_to(self, object worker) except -1:
+        if worker is not self.worker:
+            self.stow()
+            self.worker = worker
+        return 0
+
+    cdef int empty_hands(self) except -1:
+        """Settle what the asking worker had, and what workers that have ended left behind."""
+        for worker in list(islice(self.hands, HANDS_CHECKED)):
+            outcome = worker is not self.worker and self.hub.outcome_of(worker)
+            if outcome is True:
+                self.settle_all(still_held(self.hands.pop(worker)))
+            elif outcome is not False:
+                self.consumer.worker_failed(still_held(self.hands.pop(worker)), outcome)
+        self.settle_all(still_held(self.hands.pop(self.worker, [])))
+        return self.widen(self.ack_threshold) if self.hands else 0
 
     cdef int stow(self) except -1:
         cdef Message message
@@ -171,6 +203,8 @@ cdef class Inbox(Intake):
                 if message.redeliveries:
                     self.unsettled.pop(message.position, None)  # it moves to the end
                 self.unsettled[message.position] = message
+                if self.automatic:
+                    self.hands.setdefault(self.worker, []).append(message)
         return 0
 
     cdef int widen(self, Py_ssize_t least) except -1:
@@ -340,6 +374,6 @@ cdef class Inbox(Intake):
         for message in self.unsettled.values():
             if not self.is_stale(message) and (last is None or message.position > last.position):
                 last = message
-        self.unsettled = {}
-        self.consumer = self.newest_seen = None
+        self.unsettled, self.hands = {}, {}
+        self.consumer = self.newest_seen = self.worker = None
         return -1 if last is None else last.wire_id().broker_sequence_id

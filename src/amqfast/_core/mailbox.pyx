@@ -1,6 +1,7 @@
 """What the fronts wait on: signals, and mailboxes of messages or events."""
 
 cimport cython
+from cpython.pythread cimport PyThread_get_thread_ident
 
 from amqfast._core.guard cimport Guard
 from amqfast._core.ring cimport Ring
@@ -56,7 +57,10 @@ cdef class Signal:
 
 
 cdef class Mailbox(Signal):
-    """Items on their way to the program. Subclasses add acknowledgement."""
+    """Items on their way to the program. Subclasses add acknowledgement.
+
+    A `worker` is the thread or task that asks.
+    """
 
     def __init__(self, Guard guard not None):
         self.guard = guard
@@ -72,9 +76,14 @@ cdef class Mailbox(Signal):
     cpdef int put(self, object item) except -1:
         if not self.stopped:
             self.ready.push(item)
-            if self.waiters and not self.paused:
+            if (self.waiters or self.listener is not None) and not self.paused:
                 self.fire()
         return 0
+
+    cpdef int fire(self) except -1:
+        if self.listener is not None:
+            self.listener.fire()
+        return Signal.fire(self) if self.waiters else 0
 
     def stop(self, error=None):
         """Hand out nothing more. Readers get `error`; without one, their loops end."""
@@ -84,8 +93,8 @@ cdef class Mailbox(Signal):
             self.ready.clear()
             self.fire()
 
-    cdef int finish_previous(self) except -1:
-        """The program has come back for more, so it is done with what it had."""
+    cdef int finish_previous(self, object worker) except -1:
+        """A worker has come back for more, so it is done with what it had."""
         return 0
 
     cdef object hand_out(self):
@@ -95,30 +104,30 @@ cdef class Mailbox(Signal):
         """Get ready for a wait, and give the time that it needs."""
         return seconds_left
 
-    cpdef object take(self):
+    cpdef object take(self, object worker=None):
         """The next item, or None without waiting."""
         self.guard.acquire()
         try:
-            self.finish_previous()
+            self.finish_previous(worker)
             return self.hand_out()
         finally:
             self.guard.release()
 
-    def take_more(self, first, Py_ssize_t limit):
-        """The batch that starts with `first`, the item just taken."""
+    cdef int turn_to(self, object worker) except -1:
+        """What is handed out from now on goes to this worker."""
+        return 0
+
+    def take_more(self, first, Py_ssize_t limit, worker):
+        """The batch that starts with `first`, the item that `worker` has just taken."""
         cdef list batch = [first]
         with self.guard:
+            self.turn_to(worker)
             while len(batch) < limit:
                 item = self.hand_out()
                 if item is None:
                     break
                 batch.append(item)
         return batch
-
-    def finish(self):
-        """Say that the program is done with what it has, without asking for more."""
-        with self.guard:
-            self.finish_previous()
 
     def patience(self, double seconds_left):
         """After an empty `take`: how long to wait. Not above zero once the time is up."""
@@ -127,36 +136,38 @@ cdef class Mailbox(Signal):
                 raise self.error or Closed("the consumer is closed")
             return self.before_waiting(seconds_left)
 
-    def drain(self, Py_ssize_t limit):
-        """An iterator over up to `limit` items that need no wait."""
-        return Items(self, None, limit)
-
-    def iterate(self, wait):
+    def iterate(self, wait, current_worker):
         """An iterator that calls `wait` for the next item whenever there is none."""
-        return Items(self, wait, -1)
+        return Items(self, wait, current_worker)
 
 
 @cython.final
 cdef class Items:
     cdef Mailbox mailbox
     cdef object wait
-    cdef Py_ssize_t left
+    cdef object current_worker
+    cdef object worker
+    cdef unsigned long thread
 
-    def __cinit__(self, Mailbox mailbox not None, wait, Py_ssize_t limit):
+    def __cinit__(self, Mailbox mailbox not None, wait, current_worker):
         self.mailbox = mailbox
         self.wait = wait
-        self.left = limit
+        self.current_worker = current_worker
 
     def __iter__(self):
         return self
 
     def __next__(self):
-        if self.left == 0:
-            raise StopIteration
-        self.left -= 1
-        item = self.mailbox.take()
-        if item is None and self.wait is not None:
-            item = self.wait()
+        cdef unsigned long thread = PyThread_get_thread_ident()
+        with cython.critical_section(self):
+            worker = self.worker if thread == self.thread else None
+        if worker is None:
+            worker = self.current_worker()
+            with cython.critical_section(self):
+                self.worker, self.thread = worker, thread
+        item = self.mailbox.take(worker)
         if item is None:
-            raise StopIteration
+            item = self.wait()
+            if item is None:
+                raise StopIteration
         return item

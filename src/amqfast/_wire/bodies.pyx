@@ -25,7 +25,7 @@ from collections.abc import Mapping
 from numbers import Number
 
 from amqfast.errors import InvalidMessage, MessageTooLarge
-from amqfast.java import Blob, Serialized
+from amqfast.java import Blob, NullText, Serialized
 
 
 cpdef bytes encode_properties(object mapping, bint modified_keys=False):
@@ -64,6 +64,8 @@ cpdef int set_body(
         kind, content = MAP_MESSAGE, encode_map(body, "the body's entry", modified_keys)
     elif PyObject_CheckBuffer(body) and not isinstance(body, Number):
         kind, content = BYTES_MESSAGE, snapshot(body)
+    elif isinstance(body, NullText):
+        kind = TEXT_MESSAGE
     elif isinstance(body, Serialized):
         kind, content = OBJECT_MESSAGE, snapshot(body.data)
     elif isinstance(body, Blob):

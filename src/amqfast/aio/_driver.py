@@ -8,11 +8,13 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from functools import partial
+from types import CoroutineType
+from typing import Any, TypeVar
 
 from amqfast._core import log, process
 from amqfast._core.connection import Connection
-from amqfast._core.lane import TURN, Lane, Listener, current_lane
+from amqfast._core.lane import Lane, Listener, current_lane
 from amqfast._core.mailbox import Mailbox, Signal
 from amqfast._core.operations import Operation, Steps
 from amqfast._core.scope import Reading, Scope, abandon
@@ -30,6 +32,8 @@ class Driver:
         self._guard = self._engine.guard
         self._engine.hub.on_output = self._on_output
         self._loop = asyncio.get_running_loop()
+        self._engine.hub.outcome_of = _outcome_of
+        self.current_task = partial(asyncio.current_task, self._loop)
         self._thread = threading.get_ident()
         self._transport: Transport | None = None
         self._timer: asyncio.TimerHandle | None = None
@@ -82,7 +86,7 @@ class Driver:
         else:
             self._loop.call_soon_threadsafe(self._enter, lambda: Operation(steps))
 
-    async def receive(self, mailbox: Mailbox[T], timeout: float | None) -> T | None:
+    async def receive(self, mailbox: Mailbox[T], timeout: float | None, task: object) -> T | None:
         """Wait for an item of a mailbox that has just been found empty.
 
         The item is taken after the last `await`, so a cancellation can't lose it.
@@ -91,7 +95,7 @@ class Driver:
         looked = False
         while (patience := mailbox.patience(deadline - time.monotonic())) > 0 or not looked:
             await self.wait(mailbox, patience)
-            if (item := mailbox.take()) is not None:
+            if (item := mailbox.take(task)) is not None:
                 return item
             looked = True
         return None
@@ -215,29 +219,22 @@ class Driver:
         current_lane.set(lane)
         task = asyncio.current_task()
         assert task is not None
-        while True:
+        serve = lane.serve
+        while lane.members:
             try:
-                listener = lane.next_turn()
-            except StopIteration:
-                break
-            if listener is None:
-                await self.wait(lane, math.inf)
-                continue
-            callback = listener.callback
-            for item in listener.mailbox.drain(TURN):
-                try:
-                    result = callback(item)
-                    if result is not None and inspect.isawaitable(result):
+                while (result := serve(True)) is not None:
+                    if type(result) is CoroutineType or inspect.isawaitable(result):
                         await result
-                except (Exception, asyncio.CancelledError) as error:
-                    if task.cancelling():
-                        self._enter(lane.abandon)
-                        raise
-                    with self._guard:
-                        listener.failed(item, error)
-            item = result = None
-            if lane.is_ready() or listener.mailbox.backlog:
-                await asyncio.sleep(0)
+            except (Exception, asyncio.CancelledError) as error:
+                if task.cancelling():
+                    self._enter(lane.abandon)
+                    raise
+                lane.failed(error)
+            else:
+                if lane.is_ready():
+                    await asyncio.sleep(0)
+                elif lane.members:
+                    await self.wait(lane, math.inf)
         self._enter(self._unschedule)
 
     # The process
@@ -272,3 +269,9 @@ class Driver:
             self._transport.after_fork()
         self._transport = None
         self.connection.forked()
+
+
+def _outcome_of(task: asyncio.Task[Any] | None) -> bool | BaseException:
+    if task is None or not task.done():
+        return False
+    return asyncio.CancelledError() if task.cancelled() else task.exception() or True

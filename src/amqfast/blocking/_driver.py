@@ -5,12 +5,11 @@ import threading
 import time
 from collections.abc import Callable
 from functools import partial
-from types import CoroutineType
 from typing import Any, TypeVar
 
 from amqfast._core import process
 from amqfast._core.connection import Connection
-from amqfast._core.lane import TURN, Lane, Listener, current_lane
+from amqfast._core.lane import Lane, Listener, current_lane
 from amqfast._core.mailbox import Mailbox
 from amqfast._core.operations import Operation, Steps
 from amqfast._core.scope import Scope, abandon
@@ -26,6 +25,7 @@ class Driver:
         self.connection = Connection(settings)
         self._engine = self.connection.engine
         self._guard = self._engine.guard
+        self._engine.hub.outcome_of = lambda thread: not thread.is_alive()
         self._pump = pump = Pump(self._engine)
         self.wait, self.defer, self._settle = pump.wait, pump.defer, pump.settle
         self._keeper = _thread("amqfast-housekeeper", self._keep_house)
@@ -93,7 +93,7 @@ class Driver:
         looked = False
         while (patience := mailbox.patience(deadline - time.monotonic())) > 0 or not looked:
             self.wait(mailbox, patience)
-            if (item := mailbox.take()) is not None:
+            if (item := mailbox.take(threading.current_thread())) is not None:
                 return item
             looked = True
         return None
@@ -110,25 +110,16 @@ class Driver:
     def _run_lane(self, lane: Lane) -> None:
         current_lane.set(lane)
         time.sleep(0.001)  # let `consumer = ...` finish, for a listener that uses that name
-        while True:
+        while lane.members:
             try:
-                listener = lane.next_turn()
-            except StopIteration:
-                break
-            if listener is None:
-                self.wait(lane, math.inf)
-                continue
-            callback = listener.callback
-            for item in listener.mailbox.drain(TURN):
-                try:
-                    result = callback(item)
-                    if result is not None and isinstance(result, CoroutineType):
-                        result.close()  # it never ran, so the item has not been handled
-                        raise TypeError("a coroutine can listen only on an amqfast.aio connection")
-                except BaseException as error:
-                    with self._guard:
-                        listener.failed(item, error)
-            item = result = None
+                if (coroutine := lane.serve(False)) is not None:
+                    coroutine.close()  # it never ran, so the item has not been handled
+                    raise TypeError("a coroutine can listen only on an amqfast.aio connection")
+            except BaseException as error:
+                lane.failed(error)
+            else:
+                if lane.members and not lane.is_ready():
+                    self.wait(lane, math.inf)
         with self._guard:
             self._settle()
 

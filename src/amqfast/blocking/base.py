@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from threading import current_thread
 from typing import Generic, Self, TypeVar
 
 from amqfast._core.front import check_limit, source_for_asking, taker
@@ -55,17 +56,19 @@ class Reader(Closable, Generic[T]):
     def receive(self, timeout: float | None = None) -> T | None:
         """The next one, or `None` when the time is up. Raises `Closed` once closed."""
         check_timeout(timeout)
-        item = self._take()
+        item = self._take(current_thread())
         return self._driver.receive(self._reading.mailbox, timeout) if item is None else item
 
     def receive_batch(self, limit: int, timeout: float | None = None) -> list[T]:
         """Wait for one, and return it with those that have arrived behind it, up to `limit`."""
         check_limit(limit)
         first = self.receive(timeout)
-        return [] if first is None else self._reading.mailbox.take_more(first, limit)
+        if first is None:
+            return []
+        return self._reading.mailbox.take_more(first, limit, current_thread())
 
     def __iter__(self) -> Iterator[T]:
-        return source_for_asking(self._reading).iterate(self._next_or_none)
+        return source_for_asking(self._reading).iterate(self._next_or_none, current_thread)
 
     def __next__(self) -> T:
         return next(iter(self))

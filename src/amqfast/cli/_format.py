@@ -142,7 +142,7 @@ def _read_body(kind: object, body: Any) -> object:
         case (None | "text", str()) | (None | "plain", None):
             return body
         case "text", None:
-            return ""
+            return java.NullText()
         case (None, dict() | list()) | ("stream", list()):
             return read_value(body)
         case "map", dict():
