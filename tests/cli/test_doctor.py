@@ -1,9 +1,11 @@
+import signal
+
 import pytest
 import trustme
 
 import amqfast
 from amqfast.testing import TLS, Broker, Rule, User
-from tests.support.commands import run
+from tests.support.commands import run, start
 from tests.support.waiting import eventually
 
 TRIED = ["MessageDelivered", "MessageDispatched", "MessageConsumed", "NoConsumer", "SlowConsumer"]
@@ -105,6 +107,12 @@ def test_leaves_nothing_behind_on_classic():
         before = classic_destinations(conn)
         conn.advisories()  # its wildcard would keep topics from being deleted
         assert set(statuses(doctor(broker), *TRIED)) == {"on"}
+        eventually(lambda: classic_destinations(conn) == before)
+
+        added = conn.advisories(amqfast.advisory.DestinationAdded, destination="queue://>")
+        with start("amqfast", "doctor", url=broker) as interrupted:
+            next(event for event in added if event.destination)
+            interrupted.stop(signal.SIGINT)
         eventually(lambda: classic_destinations(conn) == before)
 
 

@@ -9,6 +9,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 import amqfast
+from amqfast.testing import Broker, User
 from tests.support.commands import run, start
 from tests.support.proxy import Proxy
 from tests.support.waiting import eventually
@@ -136,3 +137,14 @@ def test_a_port_in_use_is_named(classic):
         port = taken.getsockname()[1]
         result = run("amqfast", "metrics", "--port", port, url=classic, code=1)
     assert f"can't listen on 127.0.0.1:{port}" in result.stderr
+
+
+def test_ends_when_reconnecting_cant_help(classic):
+    with (
+        Broker(users=[User("ann", "secret")]) as guarded,
+        Proxy(classic.url) as proxy,
+        exporter(proxy) as metrics,
+    ):
+        proxy.retarget(guarded.url)
+        proxy.cut()
+        assert metrics.running.wait() == 4

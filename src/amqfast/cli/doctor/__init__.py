@@ -2,9 +2,11 @@
 
 import secrets
 import shutil
+import signal
 import statistics
 import textwrap
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -14,7 +16,7 @@ from amqfast.cli._event_lines import wants_colour
 from amqfast.cli._exits import Exit, Failure
 from amqfast.cli._kinds import Kind, kinds_option
 from amqfast.cli._options import Connector, connection_options
-from amqfast.cli._output import json_option, write_json
+from amqfast.cli._output import json_option, note, write_json
 from amqfast.cli.doctor import artemis, classic
 from amqfast.cli.doctor.findings import Finding, Status
 from amqfast.text import printable
@@ -63,7 +65,8 @@ def command(
         else:
             _echo(_fact_lines(facts))
         examine = artemis.examine if conn.broker_kind == "artemis" else classic.examine
-        findings = list(examine(conn, None if passive else prefix.strip(), connect.timeout))
+        with _finishing_first():
+            findings = list(examine(conn, None if passive else prefix.strip(), connect.timeout))
     if as_json:
         write_json(finding.to_dict() for finding in findings)
     else:
@@ -74,6 +77,31 @@ def command(
             )
     for kind in expected:
         _require(kind, findings)
+
+
+@contextmanager
+def _finishing_first() -> Iterator[None]:
+    """Put off one Ctrl-C or SIGTERM: a trial that is broken off can't be sure to clear up."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    received: list[int] = []
+
+    def restore() -> None:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+    def put_off(number: int, frame: object) -> None:
+        restore()
+        received.append(number)
+        note("finishing, to leave nothing behind; another Ctrl-C stops it at once")
+
+    for number in handlers:
+        signal.signal(number, put_off)
+    try:
+        yield
+    finally:
+        restore()
+        if received:
+            signal.raise_signal(received[0])
 
 
 def _facts(conn: amqfast.Connection, timeout: float) -> dict[str, Any]:
