@@ -1,5 +1,6 @@
 """`amqfast watch`."""
 
+import logging
 import sys
 import time
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from amqfast.blocking.advisories import Advisories
 
 _BATCH = 256
+_CUT_BY_SIGNAL = "a signal interrupted"
 
 
 @click.command("watch")
@@ -57,6 +59,8 @@ def command(
         raise click.UsageError("--once with --no-replay would print nothing")
     members = [str(member) for each in destinations for member in each.members]
     write = _write_json if as_json else _write_lines
+    # Ctrl-C in the middle of a read costs the link, which is no news to a command that is ending.
+    logging.getLogger("amqfast").addFilter(lambda record: _CUT_BY_SIGNAL not in record.getMessage())
     with connect() as conn, conn.advisories(*kinds, destination=",".join(members) or None) as feed:
         for batch in _batches(feed, duration):
             if once:
