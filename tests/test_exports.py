@@ -16,7 +16,7 @@ ERRORS = """
 OTHERS = """
     Browser Connection Consumer ConsumerOptions Destination LinkInfo Message MessageOptions Producer
     Queue RedeliveryPolicy SendOptions Session State Stats TemporaryQueue TemporaryTopic Topic
-    as_destination connect java
+    Advisories Management Presence Topology as_destination connect java
 """
 
 

@@ -45,6 +45,7 @@ from amqfast.redelivery import RedeliveryPolicy
 __version__ = "0.1.0"
 
 __all__ = [
+    "Advisories",
     "AdvisoriesUnavailable",
     "AuthenticationError",
     "BrokerError",
@@ -64,12 +65,14 @@ __all__ = [
     "InvalidSelector",
     "InvalidURL",
     "LinkInfo",
+    "Management",
     "ManagementError",
     "Message",
     "MessageOptions",
     "MessageTooLarge",
     "OutcomeUnknown",
     "PermissionDenied",
+    "Presence",
     "Producer",
     "ProtocolError",
     "Queue",
@@ -83,6 +86,7 @@ __all__ = [
     "TemporaryTopic",
     "Timeout",
     "Topic",
+    "Topology",
     "TransactionRolledBack",
     "Unsupported",
     "as_destination",
@@ -94,12 +98,20 @@ if TYPE_CHECKING:
     from amqfast import advisory as advisory
     from amqfast import aio as aio
     from amqfast import commands as commands
+    from amqfast import management as management
+    from amqfast import testing as testing
+    from amqfast.blocking.advisories import Advisories, Presence, Topology
+    from amqfast.blocking.management import Management
 else:
 
     def __getattr__(name: str) -> object:
         # These load on first use, so that a program pays only for what it needs.
-        if name in ("advisory", "aio", "commands", "management", "testing"):
-            from importlib import import_module
+        from importlib import import_module
 
+        if name in ("advisory", "aio", "commands", "management", "testing"):
             return import_module(f"amqfast.{name}")
+        if name in ("Advisories", "Presence", "Topology"):
+            return getattr(import_module("amqfast.blocking.advisories"), name)
+        if name == "Management":
+            return import_module("amqfast.blocking.management").Management
         raise AttributeError(f"module 'amqfast' has no attribute {name!r}")

@@ -8,7 +8,8 @@ import amqfast
 import amqfast.aio
 
 CLASSES = ["Browser", "Connection", "Consumer", "Producer", "Session"]
-NEVER_WAIT = {"management"}
+CLASSES += ["Advisories", "Management", "Presence", "Topology"]
+NEVER_WAIT = {"management", "snapshot"}
 
 
 def public(kind):

@@ -12,7 +12,6 @@ from amqfast.cli._census import Place
 from amqfast.cli._kinds import Kind, refusals
 
 if TYPE_CHECKING:
-    from amqfast.blocking.advisories import Advisories
     from amqfast.management import QueueInfo
 
 _TROUBLE_KINDS: tuple[Kind, ...] = (
@@ -118,7 +117,7 @@ class Monitor:
             for key in keys:
                 self._troubles.pop(key, None)
 
-    def _follow_trouble(self, feed: "Advisories") -> None:
+    def _follow_trouble(self, feed: amqfast.Advisories) -> None:
         with suppress(amqfast.Error):  # the topology ends for the same cause, and reports it
             while True:
                 self._record(feed.receive_batch(_BATCH))

@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import TYPE_CHECKING
 
 import click
 
@@ -15,9 +14,6 @@ from amqfast.cli._event_lines import event_line, wants_colour
 from amqfast.cli._kinds import Kind, kinds_option
 from amqfast.cli._options import DESTINATION, POSITIVE, Connector, connection_options
 from amqfast.cli._output import flush, json_option
-
-if TYPE_CHECKING:
-    from amqfast.blocking.advisories import Advisories
 
 _BATCH = 256
 _CUT_BY_SIGNAL = "a signal interrupted"
@@ -72,7 +68,7 @@ def command(
                 write([event for event in batch if not event.replayed] if no_replay else batch)
 
 
-def _batches(feed: "Advisories", duration: float | None) -> Iterator[list[advisory.Event]]:
+def _batches(feed: amqfast.Advisories, duration: float | None) -> Iterator[list[advisory.Event]]:
     """Whatever has arrived: one event while the broker is idle, many while it is busy."""
     if duration is None:
         while True:

@@ -3,15 +3,11 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import amqfast
 from amqfast import advisory
 from amqfast.cli._kinds import Kind, refusals
 from amqfast.cli.doctor.findings import Finding, Status, about, denial, events_so_far, receive
-
-if TYPE_CHECKING:
-    from amqfast.blocking.management import Management
 
 _ALWAYS: tuple[Kind, ...] = (
     advisory.ConnectionEvent,
@@ -66,7 +62,7 @@ def version(conn: amqfast.Connection) -> str | None:
         return None
 
 
-def _slow_consumers(management: "Management", address: str) -> Finding:
+def _slow_consumers(management: amqfast.Management, address: str) -> Finding:
     kind, setting = advisory.SlowConsumer, "<slow-consumer-threshold> in <address-setting>"
     try:
         settings = json.loads(management.invoke("broker", "getAddressSettingsAsJSON", address))
@@ -107,7 +103,7 @@ def _dispatches(conn: amqfast.Connection, setting: str, timeout: float) -> Findi
     return about(kind, Status.ON) if announced else about(kind, Status.OFF, setting)
 
 
-def _advisory_topics(management: "Management") -> Finding:
+def _advisory_topics(management: amqfast.Management) -> Finding:
     """Subscribing to one would leave its address behind, so the acceptors are asked."""
     check, setting = "advisory topics", "supportAdvisory=true on the acceptor"
     try:
@@ -128,7 +124,7 @@ def _advisory_topics(management: "Management") -> Finding:
     return Finding(check, Status.UNKNOWN, setting, "the acceptors differ")
 
 
-def _counts(management: "Management") -> Finding:
+def _counts(management: amqfast.Management) -> Finding:
     check = "queue depth and rates"
     try:
         management.attribute("broker", "QueueCount")

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import amqfast
 from amqfast import advisory
 from amqfast.cli._kinds import Kind
-
-if TYPE_CHECKING:
-    from amqfast.blocking.advisories import Advisories
 
 
 class Status(StrEnum):
@@ -58,7 +55,7 @@ def denial(error: amqfast.Error) -> str:
 
 
 def events_until(
-    feed: "Advisories", timeout: float, is_end: Callable[[advisory.Event], bool]
+    feed: amqfast.Advisories, timeout: float, is_end: Callable[[advisory.Event], bool]
 ) -> list[advisory.Event]:
     """The events before the end. If it doesn't come, or after a gap, silence proves nothing."""
     seen: list[advisory.Event] = []
@@ -69,13 +66,13 @@ def events_until(
     raise amqfast.Timeout("the events of the trial did not all arrive")
 
 
-def replay(feed: "Advisories", timeout: float) -> list[advisory.Event]:
+def replay(feed: amqfast.Advisories, timeout: float) -> list[advisory.Event]:
     """What exists."""
     return events_until(feed, timeout, lambda event: isinstance(event, advisory.Synced))
 
 
 def events_so_far(
-    conn: amqfast.Connection, feed: "Advisories", place: amqfast.Destination, timeout: float
+    conn: amqfast.Connection, feed: amqfast.Advisories, place: amqfast.Destination, timeout: float
 ) -> list[advisory.Event]:
     """What came on a feed that has `ConsumerEvent`. A last consumer shows that no more will."""
     last = "amqfast = 'done'"
