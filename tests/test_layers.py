@@ -11,14 +11,16 @@ FILES = sorted(path for path in SOURCE.rglob("*") if path.suffix in (".py", ".py
 VALUES = {"errors", "destinations", "java", "url", "redelivery", "options", "text"}
 WIRE = VALUES | {"_wire"}
 CORE = WIRE | {"commands", "_core"}
-SERVICES = CORE | {"advisory", "management"}
+CONTROL = CORE | {"_control"}
+SERVICES = CONTROL | {"advisory", "management"}
 PUBLIC = VALUES | {"amqfast", "commands", "advisory", "management", "aio", "testing"}
 MAY_IMPORT = {
     **dict.fromkeys(VALUES, VALUES),
     "_wire": WIRE,
     "commands": WIRE,
     "_core": CORE,
-    "advisory": SERVICES,
+    "_control": CONTROL,
+    "advisory": CONTROL | {"advisory"},
     "management": SERVICES,
     "blocking": SERVICES | {"blocking"},
     "aio": SERVICES | {"aio"},

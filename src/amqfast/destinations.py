@@ -97,6 +97,7 @@ class TemporaryTopic(Destination):
 
 
 _KINDS = {kind.scheme: kind for kind in (Queue, Topic, TemporaryQueue, TemporaryTopic)}
+_MANY = "*>,"
 
 
 def as_destination(value: Destination | str) -> Destination:
@@ -119,7 +120,27 @@ def as_destination(value: Destination | str) -> Destination:
 
 def names_many(destination: Destination) -> bool:
     """Whether the name is a wildcard or a composite."""
-    return any(mark in destination.name for mark in "*>,")
+    return any(mark in destination.name for mark in _MANY)
+
+
+def special_mark(name: str, also: str = "") -> str | None:
+    """A character that keeps `name` from meaning exactly one destination, or one of `also`.
+
+    Classic reads what follows a question mark as options, and so would take another destination.
+    """
+    return next((mark for mark in f"{_MANY}?{also}" if mark in name), None)
+
+
+def overlap(one: Destination, other: Destination) -> bool:
+    """Whether some destination falls under both, each being a name, a wildcard or a composite."""
+    return any(
+        _names_overlap(left_name.split("."), right_name.split("."))
+        for left in one.members
+        for right in other.members
+        if type(left) is type(right)
+        for left_name in left.name.split("::")  # Artemis's address::queue goes by either
+        for right_name in right.name.split("::")
+    )
 
 
 def _parse(text: str, default: type[Destination]) -> Destination:
@@ -142,3 +163,13 @@ def _matches(pattern: str, name: str) -> bool:
         if index >= len(actual) or segment not in ("*", actual[index]):
             return False
     return len(wanted) == len(actual)
+
+
+def _names_overlap(left: list[str], right: list[str]) -> bool:
+    for pair in zip(left, right, strict=False):
+        if ">" in pair:
+            return True
+        if pair[0] != pair[1] and "*" not in pair:
+            return False
+    rest = left[len(right) :] or right[len(left) :]
+    return not rest or rest[0] == ">"

@@ -79,5 +79,5 @@ class ConsumerOptions(TypedDict, total=False):
     retroactive: bool | None
     """Start with what the topic's recovery policy has kept (Classic)."""
     priority: int | None
-    """From 0 to 127. A queue fills the prefetch of higher consumers first."""
+    """From -128 to 127; 0 by default. A queue fills the prefetch of higher consumers first."""
     redelivery: RedeliveryPolicy | None

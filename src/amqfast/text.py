@@ -1,4 +1,4 @@
-"""Showing names and causes that other people wrote."""
+"""Keeping other people's text as text, in terminals and selectors."""
 
 
 def printable(value: object) -> str:
@@ -7,3 +7,8 @@ def printable(value: object) -> str:
     if text.isprintable():
         return text
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def quoted(value: object) -> str:
+    """A string literal, for selectors and for Artemis's filters."""
+    return "'" + str(value).replace("'", "''") + "'"

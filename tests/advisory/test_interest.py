@@ -3,7 +3,8 @@ from itertools import product
 import pytest
 
 from amqfast import Queue, Topic, advisory
-from amqfast.advisory._interest import Interest, overlap
+from amqfast.advisory._interest import Interest
+from amqfast.destinations import overlap
 
 
 def spellings(segments, longest):

@@ -35,6 +35,7 @@ BAD_CONSUMERS = [
     (ValueError, "prefetch", {"prefetch": -1}),
     (ValueError, "prefetch", {"prefetch": 1.5}),
     (ValueError, "priority", {"priority": 128}),
+    (ValueError, "priority", {"priority": -129}),
     (TypeError, "selector", {"selector": 5}),
     (TypeError, "durable", {"durable": True}),
     (ValueError, "a topic", {"durable": "on a queue"}),
@@ -92,6 +93,7 @@ def test_timeouts(conn, session, name, timeout):
         functools.partial(producer.send, persistent=False),
         functools.partial(producer.send_many, ["x"]),
         producer.flush,
+        conn.presence(name).wait,
         functools.partial(session.request, name),
     ]:
         with pytest.raises((ValueError, TypeError), match=r"timeout .* seconds, not"):

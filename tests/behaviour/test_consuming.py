@@ -182,6 +182,13 @@ def test_a_consumer_of_higher_priority_is_served_first(session, name):
     assert bodies(take(high, 6)) == numbers(6)
 
 
+def test_a_consumer_of_negative_priority_is_served_last(session, name):
+    session.consumer(f"{name}?consumer.priority=-1")
+    usual = session.consumer(name)
+    session.producer(name).send_many(numbers(6))
+    assert bodies(take(usual, 6)) == numbers(6)
+
+
 def test_arguments_override_options_in_the_name(conn, session, name):
     session.producer(name).send("other")
     session.producer(name).send_many(numbers(2), properties={"n": 1})

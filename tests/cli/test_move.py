@@ -154,3 +154,8 @@ def test_what_artemis_refuses_stays_where_it_was():
             assert run("amqfast", "send", target, input=lines, env=login, code=None).code != 0, (
                 target
             )
+
+
+def test_options_do_not_disguise_the_same_queue(classic, name):
+    refused = run("amqfast", "move", name, f"{name}?consumer.exclusive=true", url=classic, code=2)
+    assert "name one destination" in refused.stderr

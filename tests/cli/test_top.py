@@ -45,7 +45,7 @@ class Screen:
 
 @asynccontextmanager
 async def top(broker, words=""):
-    with amqfast.connect(broker.url) as conn, Monitor(conn, 0.1, "activemq.management") as monitor:
+    with amqfast.connect(broker.url) as conn, Monitor(conn, 0.1) as monitor:
         app = Top(monitor, "destination", TABS["destination"]._replace(filter=words), 0.1)
         async with app.run_test(size=(80, 24)) as pilot:
             yield Screen(pilot)

@@ -1,6 +1,6 @@
 """The engine on a clock that the test turns, facing a broker that the test plays."""
 
-from amqfast import java
+from amqfast import connect, java
 from amqfast._core.connection import Connection
 from amqfast._core.operations import Operation
 from amqfast._core.settings import Settings
@@ -11,12 +11,16 @@ CLASSIC = wire.BrokerInfo(broker_id=wire.BrokerId("ID:classic"), broker_url="tcp
 ARTEMIS = wire.BrokerInfo(broker_id=wire.BrokerId("uuid"), broker_url="tcp:///127.0.0.1:1")
 
 
+def settings_for(url, **options):
+    return Settings(url, **connect.__kwdefaults__ | options)
+
+
 class Rig:
     """No socket is opened, so the addresses in its URL are only names."""
 
     def __init__(self, url="tcp://a:1", broker=CLASSIC, **options):
         self.now = 0.0
-        self.connection = Connection(Settings(url, **options), lambda: self.now)
+        self.connection = Connection(settings_for(url, **options), lambda: self.now)
         self.engine = self.connection.engine
         self.engine.hub.on_output = lambda: None
         self.opening = Operation(self.connection.open())

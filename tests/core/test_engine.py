@@ -6,6 +6,7 @@ import amqfast
 from amqfast._core.operations import Operation
 from amqfast._wire import structures as wire
 from tests.core.rig import ARTEMIS, Rig, names
+from tests.support.waiting import eventually
 
 
 def send(producer, **options):
@@ -244,3 +245,11 @@ def test_the_redelivery_options_of_the_url():
     rig.wait(0.2)
     mailbox.take().reject(redeliver=True)
     assert rig.connection.stats.dead_lettered == 1
+
+
+def test_options_without_effect_are_logged_once(caplog):
+    caplog.set_level("INFO", "amqfast")
+    rig = Rig("tcp://a:1?jms.useAsyncSend=true&soTimeout=1")
+    rig.wait(1)
+    eventually(lambda: "no effect" in caplog.text)
+    assert caplog.text.count("no effect: jms.useAsyncSend, soTimeout") == 1

@@ -2,9 +2,8 @@ import pytest
 
 import amqfast
 from amqfast._core.failover import Failover
-from amqfast._core.settings import Settings
 from amqfast._wire.structures import ConnectionControl
-from tests.core.rig import Rig
+from tests.core.rig import Rig, settings_for
 
 ABC = "failover:(tcp://a:1,tcp://b:1,tcp://c:1)"
 IN_ORDER = f"{ABC}?randomize=false"
@@ -172,7 +171,7 @@ def test_nodes_cannot_pass_a_newcomer_round_for_ever():
 
 
 def test_a_cluster_cannot_weaken_tls():
-    settings = Settings("failover:(ssl://a:1)?nested.connectionTimeout=700")
+    settings = settings_for("failover:(ssl://a:1)?nested.connectionTimeout=700")
     failover, [current] = Failover(settings, lambda: 0), settings.target.endpoints
     plain = ConnectionControl(reconnect_to="tcp://x:1", connected_brokers="tcp://x:1")
     assert failover.learn(plain, current) is None

@@ -109,8 +109,8 @@ def test_offline_subscriptions_have_a_backlog_and_are_not_queues(connect, any_ar
 def test_one_reply_queue_serves_all_and_goes_with_the_last(conn, connect, any_artemis):
     observer = connect(any_artemis).management()
 
-    def reply_queues():
-        return [each for each in observer.attribute("broker", "QueueNames") if conn.id in each]
+    def reply_queues(names="QueueNames"):
+        return [each for each in observer.attribute("broker", names) if conn.id in each]
 
     several = [conn.management() for _ in range(3)]
     assert all(management.attribute("broker", "Started") for management in several)
@@ -118,3 +118,12 @@ def test_one_reply_queue_serves_all_and_goes_with_the_last(conn, connect, any_ar
     for management in several:
         management.close()
     eventually(lambda: not reply_queues())
+    eventually(lambda: not reply_queues("AddressNames"))
+
+
+def test_a_connection_leaves_no_address_behind(conn, connect, any_artemis):
+    observer, own = connect(any_artemis).management(), conn.id
+    conn.management().queues()
+    conn.topology()
+    conn.close()
+    eventually(lambda: own not in str(observer.attribute("broker", "AddressNames")))

@@ -5,6 +5,7 @@ import pytest
 import amqfast
 from amqfast import ManagementError, Topic
 from amqfast.examples.clustered_durable import wait_for_remote_consumer
+from amqfast.management import ManagementDenied
 from amqfast.testing import Cluster, Rule, User
 from tests.support.commands import run
 from tests.support.queues import fill
@@ -70,6 +71,36 @@ def test_a_missing_permission_is_named(connect, cluster):
         with pytest.raises(ManagementError, match=f"'manage'.*{ADDRESS}.*MANAGE") as refusal:
             conn.management(ADDRESS).attribute("broker", "Version")
         assert isinstance(refusal.value, amqfast.PermissionDenied)
+
+
+def test_refused_requests_share_one_address_that_goes_with_the_connection(cluster):
+    url = cluster.brokers[0].url
+    with amqfast.connect(url, management_address=ADDRESS, **ADMIN) as observer:
+
+        def addresses():
+            return str(observer.management().attribute("broker", "AddressNames")).count(own)
+
+        with amqfast.connect(url, username="ann", password="secret") as conn:
+            own = conn.id
+            for _ in range(5):
+                with pytest.raises(ManagementDenied):
+                    conn.management(ADDRESS).queues()
+                eventually(lambda: conn._core.engine.spare_reply_queues)
+            assert addresses() == 1
+        eventually(lambda: not addresses())
+
+
+def test_advisories_use_the_connections_address(connect, cluster, monkeypatch):
+    assert connect(cluster, management_address=ADDRESS, **ADMIN).topology().snapshot().connections
+    monkeypatch.setenv("AMQFAST_MANAGEMENT_ADDRESS", ADDRESS)
+    assert connect(cluster, **ADMIN).topology().snapshot().connections
+
+
+def test_a_command_that_watches_takes_the_address(cluster):
+    login = {"AMQFAST_USERNAME": "admin", "AMQFAST_PASSWORD": "secret"}
+    shown = run("amqfast", "top", "--once", "--management-address", ADDRESS, url=cluster, env=login)
+    assert shown.lines
+    assert ADDRESS not in shown.stdout
 
 
 def test_the_commands_take_the_address_and_tell_of_a_refusal(cluster):

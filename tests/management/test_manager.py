@@ -197,3 +197,10 @@ def test_a_question_outlives_its_link(connect, broker, name):
         eventually(lambda: conn.stats.reconnects == 1)
         assert management.purge(name) == 2
         conn.close()
+
+
+def test_the_brokers_clock_is_the_one_that_stamps_messages(conn, name):
+    management, session = conn.management(), conn.session()
+    before = management.broker_time()
+    session.producer(name).send("x")
+    assert before <= session.consumer(name).receive(30).broker_in_time <= management.broker_time()

@@ -20,7 +20,7 @@ from amqfast.options import AckMode
 
 D = TypeVar("D", bound=Destination)
 
-_ADD, _REMOVE = 0, 1
+ADD, REMOVE = 0, 1
 # Ctrl-C should end a program within a second.
 _HURRIED_TIMEOUT = 0.6
 
@@ -36,6 +36,8 @@ class Connection(Scope):
         self._requester: Requester | None = None
 
     async def open(self) -> None:
+        if ignored := self.engine.settings.target.ignored:
+            log.info("these options of the URL have no effect: %s", ", ".join(ignored))
         try:
             self.engine.start()
             await self.engine.connected
@@ -83,7 +85,7 @@ class Connection(Scope):
         self.check()
         destination = kind(f"{self.engine.settings.connection_id}:{next(self.engine.numbers)}")
         temporary = _Temporary(self.engine, destination)
-        await self.engine.ask(_destination_info(self.engine, destination, _ADD))
+        await self.engine.ask(destination_info(self.engine, destination, ADD))
         self.engine.temporaries[destination] = temporary
         self.engine.resources[temporary] = None
         return destination
@@ -91,7 +93,7 @@ class Connection(Scope):
     async def delete(self, where: Destination | str, force: bool = False) -> None:
         self.check()
         destination = as_destination(where)
-        removal = _destination_info(self.engine, destination, _REMOVE)
+        removal = destination_info(self.engine, destination, REMOVE)
         removal.timeout = -1 if force else 0
         question = self.engine.ask(removal)
         try:
@@ -169,7 +171,7 @@ class _Temporary:
         self._destination = destination
 
     def restore(self) -> None:
-        self._engine.hub.emit(_destination_info(self._engine, self._destination, _ADD))
+        self._engine.hub.emit(destination_info(self._engine, self._destination, ADD))
 
     def link_lost(self) -> None:
         pass
@@ -178,7 +180,7 @@ class _Temporary:
         pass
 
 
-def _destination_info(
+def destination_info(
     engine: Engine, destination: Destination, operation: int
 ) -> wire.DestinationInfo:
     return wire.DestinationInfo(

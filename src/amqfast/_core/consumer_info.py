@@ -8,6 +8,7 @@ from amqfast.destinations import Destination, Topic, as_destination
 from amqfast.errors import Error, InvalidDestination, Unsupported
 from amqfast.options import ConsumerOptions
 from amqfast.redelivery import RedeliveryPolicy
+from amqfast.text import quoted
 from amqfast.url import Target, split_consumer_options
 
 # Java's figures, which a broker's policy takes as leave to choose its own.
@@ -52,8 +53,8 @@ def describe_consumer(
         consumer_id=consumer_id,
         destination=destination,
         browser=browser,
-        prefetch_size=max(_whole("prefetch", prefetch, 2**31 - 1), browser),
-        priority=_whole("priority", chosen.get("priority", 0), 127),
+        prefetch_size=max(_whole("prefetch", prefetch, 0, 2**31 - 1), browser),
+        priority=_whole("priority", chosen.get("priority", 0), -128, 127),
         selector=selector if selector and selector.strip() else None,
         client_id=engine.settings.client_id,
         subscription_name=durable,
@@ -117,9 +118,9 @@ def _default_prefetch(
     return default if given is None else given
 
 
-def _whole(name: str, value: object, highest: int) -> int:
-    if not isinstance(value, int) or not 0 <= value <= highest:
-        raise ValueError(f"{name} must be a whole number from 0 to {highest}, not {value!r}")
+def _whole(name: str, value: object, lowest: int, highest: int) -> int:
+    if not isinstance(value, int) or not lowest <= value <= highest:
+        raise ValueError(f"{name} must be a whole number from {lowest} to {highest}, not {value!r}")
     return value
 
 
@@ -134,7 +135,6 @@ def _fit_artemis(info: ConsumerInfo) -> None:
         raise Unsupported("Artemis can't browse a composite, or consume from one at prefetch 0")
     if info.no_local:
         # Artemis would write this filter itself, but without brackets or quoting.
-        client_id = str(info.client_id).replace("'", "''")
-        foreign = f"__AMQ_CID<>'{client_id}'"
+        foreign = f"__AMQ_CID<>{quoted(info.client_id)}"
         info.selector = f"({info.selector}) AND {foreign}" if info.selector else foreign
         info.no_local = False

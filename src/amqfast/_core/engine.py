@@ -72,6 +72,7 @@ class Engine:
         self.wire_format = wire.WireFormatInfo()
         self.resources: dict[Resource, None] = {}
         self.temporaries: dict[Destination, Resource] = {}
+        self.spare_reply_queues: list[Destination] = []  # left at the broker, for this link
         self.connected: Completion[None] = Completion()
         self.ended: Completion[None] = Completion()
         self.progress = Signal()  # the state changed, or output has left
@@ -292,6 +293,7 @@ class Engine:
         if link is not None:
             link.release()
         self.hub.detach()
+        self.spare_reply_queues.clear()
         self._link_timer.cancel()
         if self._keep_alive:
             self._keep_alive.stop()

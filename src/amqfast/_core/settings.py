@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ssl import SSLContext
 
 DEFAULT_URL = "tcp://localhost:61616"
+DEFAULT_MANAGEMENT_ADDRESS = "activemq.management"
 # How long a call waits for the broker unless it is told otherwise: long enough to notice a dead
 # link and replace it.
 OPERATION_TIMEOUT = 60.0
@@ -66,15 +67,17 @@ class LinkInfo(NamedTuple):
 class Settings:
     def __init__(
         self,
-        url: str | None = None,
-        username: str | None = None,
-        password: str | None = None,
-        client_id: str | None = None,
-        ssl: "SSLContext | None" = None,
-        timeout: float = 10,
-        inactivity_timeout: float = 30,
-        reconnect: bool = True,
-        on_state: Callable[[State], object] | None = None,
+        url: str | None,
+        *,
+        username: str | None,
+        password: str | None,
+        client_id: str | None,
+        ssl: "SSLContext | None",
+        timeout: float,
+        inactivity_timeout: float,
+        reconnect: bool,
+        on_state: Callable[[State], object] | None,
+        management_address: str | None,
     ) -> None:
         if not timeout > 0:
             raise ValueError(f"timeout must be above zero, not {timeout!r}")
@@ -92,6 +95,8 @@ class Settings:
             raise ValueError("ssl= was given, but the URL would connect without TLS: use ssl://")
         self.username = username or self.target.username or environment.get("AMQFAST_USERNAME")
         self.password = password or self.target.password or environment.get("AMQFAST_PASSWORD")
+        address = management_address or environment.get("AMQFAST_MANAGEMENT_ADDRESS", "")
+        self.management_address = address.strip() or DEFAULT_MANAGEMENT_ADDRESS
         self.connection_id = _unique_id()
         self.given_client_id = client_id or self.target.client_id
         self.client_id = self.given_client_id or self.connection_id

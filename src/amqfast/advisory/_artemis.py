@@ -5,11 +5,11 @@ and later notifications wait their turn meanwhile. Of topics, producers and dead
 says nothing by itself, so their lists are polled.
 """
 
-import json
 from collections import deque
 from contextlib import suppress
 from typing import Any
 
+from amqfast._control.artemis import ArtemisRequests, Row
 from amqfast._core.operations import Completion, Operation
 from amqfast._core.sink import Tap
 from amqfast._wire.message import Message
@@ -21,9 +21,6 @@ from amqfast.advisory._feed import AdvisoriesDenied, Feed
 from amqfast.advisory._interest import concrete
 from amqfast.destinations import TemporaryTopic, Topic
 from amqfast.errors import AdvisoriesUnavailable, Closed, Error, ManagementError, PermissionDenied
-from amqfast.management._artemis_requests import ArtemisRequests
-
-Row = dict[str, Any]
 
 _ALWAYS = (
     concrete(events.ConnectionEvent)
@@ -37,15 +34,13 @@ _PLUGIN = "NotificationActiveMQServerPlugin"
 _PREFETCH = 10_000
 _MOST_HELD = 100_000
 _LOOK_UP_TIMEOUT = 10.0
-_LISTING_ATTEMPTS = 50
-_LISTING_PAUSE = 0.05
 _POLL_INTERVAL = 1.0
 _POLL_SHARE = 0.05  # of the time, however long the broker's lists are
 
 
 class ArtemisFeed(Feed):
     def prepare(self) -> None:
-        self._requests = ArtemisRequests(self.connection)
+        self._requests = ArtemisRequests(self.connection, self.engine.settings.management_address)
         self._model = ArtemisModel(self.ledger)
         self._held: deque[tuple[Message, Row, Operation[Row | None] | None]] = deque()
         self._asked_about: set[str] = set()
@@ -106,12 +101,12 @@ class ArtemisFeed(Feed):
 
     async def _load(self) -> None:
         # Each list names things in those after it, so whatever is missing there has gone.
-        consumers = await self._list("listAllConsumersAsJSON")
-        queues = await self._rows("listQueues")
-        addresses = await self._rows("listAddresses")
-        sessions = await self._rows("listSessions")
-        connections = await self._rows("listConnections")
-        producers = await self._rows("listProducers") if self._polls_producers else []
+        consumers = await self._requests.broker_list("listAllConsumersAsJSON")
+        queues = await self._requests.rows("listQueues")
+        addresses = await self._requests.rows("listAddresses")
+        sessions = await self._requests.rows("listSessions")
+        connections = await self._requests.rows("listConnections")
+        producers = await self._requests.rows("listProducers") if self._polls_producers else []
         self._clustered = await self._broker("Clustered")
         multicast = [row["name"] for row in addresses if "MULTICAST" in row["routingTypes"]]
         self._model.load(sessions, connections, multicast, queues, consumers)
@@ -163,9 +158,10 @@ class ArtemisFeed(Feed):
         return None
 
     async def _look_up(self, listing: str, field: str, value: str) -> Row | None:
-        wanted = json.dumps({"field": field, "operation": "EQUALS", "value": value})
         try:
-            rows = await self.engine.within(_LOOK_UP_TIMEOUT, self._rows(listing, wanted))
+            rows = await self.engine.within(
+                _LOOK_UP_TIMEOUT, self._requests.rows(listing, field, value)
+            )
         except Error:
             return None
         return next((row for row in rows if row[field] == value), None)
@@ -191,7 +187,7 @@ class ArtemisFeed(Feed):
                 if self._polls_topics:
                     addresses = await self._poll_topics(addresses)
                 if self._polls_producers:
-                    self._model.list_producers(await self._rows("listProducers"))
+                    self._model.list_producers(await self._requests.rows("listProducers"))
                 if self._clustered:
                     await self._poll_nodes()
             except Error as error:
@@ -201,7 +197,7 @@ class ArtemisFeed(Feed):
             pause = max(_POLL_INTERVAL, (engine.clock() - began) / _POLL_SHARE)
 
     async def _poll_nodes(self) -> None:
-        nodes = await self._list("listNetworkTopology")
+        nodes = await self._requests.broker_list("listNetworkTopology")
         self._model.keep_nodes(tuple(node["nodeID"] for node in nodes))
 
     async def _poll_topics(self, before: set[str]) -> set[str]:
@@ -221,19 +217,3 @@ class ArtemisFeed(Feed):
 
     async def _broker(self, attribute: str) -> Any:
         return await self._requests.attribute("broker", attribute)
-
-    async def _rows(self, listing: str, wanted: str = "") -> list[Row]:
-        rows: list[Row] = (await self._list(listing, wanted, -1, -1))["data"]
-        return rows
-
-    async def _list(self, listing: str, *arguments: object) -> Any:
-        """The broker fails on a list if one of its entries is closed while it writes it."""
-        attempts_left = _LISTING_ATTEMPTS
-        while True:
-            try:
-                return await self._requests.listing("broker", listing, *arguments)
-            except ManagementError as error:
-                attempts_left -= 1
-                if isinstance(error, PermissionDenied) or not attempts_left:
-                    raise
-            await self.engine.sleep(_LISTING_PAUSE)

@@ -3,6 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
+from amqfast._control.artemis import client_id_and_name
 from amqfast.advisory.topics import PREFIX
 from amqfast.destinations import Destination, Queue, TemporaryQueue, TemporaryTopic, Topic
 
@@ -13,7 +14,6 @@ _GENERATED = re.compile(_UUID)
 _TEMPORARY = re.compile(rf"(ID:.+):\d+|{_UUID}")
 # A negative number marks the queue on which amqfast gets the answers to management requests.
 _INTERNAL = re.compile(rf"\$|activemq\.(notifications|management)|{re.escape(PREFIX)}|ID:.+:-\d+$")
-_SUBSCRIPTION = re.compile(r"((?:[^.\\]|\\.)+)\.((?:[^.\\]|\\.)+)", re.DOTALL)
 
 
 class Binding(NamedTuple):
@@ -75,11 +75,7 @@ def binding_of(row: dict[str, str]) -> Binding:
         return Binding((TemporaryQueue if temporary else Queue)(name), None)
     if row["durable"] != "true":
         return Binding(topic_at(address), selector)
-    parts = _SUBSCRIPTION.fullmatch(queue)
-    if parts is None:
-        return Binding(topic_at(address), selector, None, queue)
-    client_id, name = (re.sub(r"\\(.)", r"\1", part) for part in parts.groups())
-    return Binding(topic_at(address), selector, client_id, name)
+    return Binding(topic_at(address), selector, *client_id_and_name(queue))
 
 
 def _wildcards(name: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from amqfast.advisory import events
 from amqfast.advisory._event import Event
-from amqfast.destinations import Destination, as_destination
+from amqfast.destinations import Destination, as_destination, overlap
 
 Kind = type[Event]
 
@@ -60,25 +60,3 @@ class Interest:
             assert self.destination is not None
             verdict = self._verdicts[about] = overlap(about, self.destination)
         return verdict
-
-
-def overlap(one: Destination, other: Destination) -> bool:
-    """Whether some destination falls under both, each being a name, a wildcard or a composite."""
-    return any(
-        _names_overlap(left_name.split("."), right_name.split("."))
-        for left in one.members
-        for right in other.members
-        if type(left) is type(right)
-        for left_name in left.name.split("::")  # Artemis's address::queue goes by either
-        for right_name in right.name.split("::")
-    )
-
-
-def _names_overlap(left: list[str], right: list[str]) -> bool:
-    for pair in zip(left, right, strict=False):
-        if ">" in pair:
-            return True
-        if pair[0] != pair[1] and "*" not in pair:
-            return False
-    rest = left[len(right) :] or right[len(left) :]
-    return not rest or rest[0] == ">"

@@ -26,7 +26,6 @@ cdef class Ledger:
 
     cdef int emit(self, Event event) except -1
     cdef ConnectionInfo owner_of(self, str connection_id)
-    cdef Event member(self, str connection_id, object key)
     cdef Event place(self, object kind, str name)
     cdef bint is_ghost(self, Event start, object key) except -1
     cdef int note_departure(self, object key) except -1

@@ -87,10 +87,6 @@ cdef class Ledger:
         cdef Peer peer = <Peer>self.peers.get(connection_id)
         return None if peer is None or peer.opened is None else peer.opened.owner
 
-    cdef Event member(self, str connection_id, object key):
-        cdef Peer peer = <Peer>self.peers.get(connection_id)
-        return None if peer is None else <Event>peer.members.get(key)
-
     cdef Event place(self, object kind, str name):
         return <Event>(<dict>self.places[kind]).get(name)
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from amqfast._core.connection import Connection
 from amqfast._core.guard import Guard
-from amqfast._core.mailbox import Mailbox
+from amqfast._core.mailbox import Mailbox, check_timeout
 from amqfast._core.operations import fired
 from amqfast.advisory import events
 from amqfast.advisory._event import Event
@@ -71,6 +71,7 @@ class Audience(Watch):
             while not self.count:
                 await fired(self._listeners)
 
+        check_timeout(timeout)
         if timeout is None:
             await until_heard()
         elif not self.count and timeout > 0:

@@ -63,7 +63,7 @@ class Connection(Closable, ConnectionFacts):
 
         return opening(self._driver, Topology, lambda: open_topology(self._core))
 
-    def management(self, address: str = "activemq.management") -> "Management":
+    def management(self, address: str | None = None) -> "Management":
         """Management, as in `amqfast.Connection.management`."""
         from amqfast.aio.management import Management
 
@@ -97,24 +97,25 @@ def connect(
     inactivity_timeout: float = 30,
     reconnect: bool = True,
     on_state: Callable[[State], object] | None = None,
+    management_address: str | None = None,
 ) -> Opening[Connection]:
     """Connect as `amqfast.connect` does. `on_state` may be a coroutine function."""
 
     async def open_it() -> Connection:
         check_listener(on_state)
-        driver = Driver(
-            Settings(
-                url,
-                username,
-                password,
-                client_id,
-                ssl,
-                timeout,
-                inactivity_timeout,
-                reconnect,
-                on_state,
-            )
+        settings = Settings(
+            url,
+            username=username,
+            password=password,
+            client_id=client_id,
+            ssl=ssl,
+            timeout=timeout,
+            inactivity_timeout=inactivity_timeout,
+            reconnect=reconnect,
+            on_state=on_state,
+            management_address=management_address,
         )
+        driver = Driver(settings)
         await driver.open()
         return Connection(driver)
 

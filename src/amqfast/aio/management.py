@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Generator
+from datetime import datetime
 from typing import Any, Self
 
 from amqfast.aio._driver import Driver
@@ -14,7 +15,7 @@ from amqfast.management._manager import Manager
 class Management(Closable):
     """As the blocking `Management`. It is ready at once; awaiting it gives itself."""
 
-    def __init__(self, driver: Driver, address: str) -> None:
+    def __init__(self, driver: Driver, address: str | None) -> None:
         self._core = Manager(driver.connection, address)
         super().__init__(driver, self._core)
 
@@ -48,3 +49,7 @@ class Management(Closable):
     async def purge(self, queue: Destination | str) -> int:
         """Delete the messages now in a queue, and count them."""
         return await self._driver.run(self._core.purge(queue), math.inf)
+
+    async def broker_time(self) -> datetime:
+        """The time by the broker's clock, which sets each message's `broker_in_time`."""
+        return await self._driver.run(self._core.broker_time())

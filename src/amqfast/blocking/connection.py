@@ -69,8 +69,8 @@ class Connection(Closable, ConnectionFacts):
 
         return Topology(self._driver, self._driver.run(open_topology(self._core)))
 
-    def management(self, address: str = "activemq.management") -> "Management":
-        """Count, list and remove by messages alone. `address` is Artemis's management address."""
+    def management(self, address: str | None = None) -> "Management":
+        """Count, list and remove by messages alone. `address` overrides `management_address`."""
         from amqfast.blocking.management import Management
 
         return Management(self._driver, address)
@@ -103,6 +103,7 @@ def connect(
     inactivity_timeout: float = 30,
     reconnect: bool = True,
     on_state: Callable[[State], object] | None = None,
+    management_address: str | None = None,
 ) -> Connection:
     """Connect to a broker, or raise `ConnectError` within `timeout` seconds.
 
@@ -111,20 +112,23 @@ def connect(
     `ssl` replaces the default TLS context, which verifies the chain and the host name. A link that
     is silent for `inactivity_timeout` seconds counts as broken, and is replaced unless `reconnect`
     is false. `on_state` is called with each new `State`, on a thread of its own.
+
+    `management_address` is where advisories and management send their requests on Artemis. It
+    defaults to `AMQFAST_MANAGEMENT_ADDRESS`, or else `activemq.management`.
     """
     check_blocking_listener(on_state)
-    driver = Driver(
-        Settings(
-            url,
-            username,
-            password,
-            client_id,
-            ssl,
-            timeout,
-            inactivity_timeout,
-            reconnect,
-            on_state,
-        )
+    settings = Settings(
+        url,
+        username=username,
+        password=password,
+        client_id=client_id,
+        ssl=ssl,
+        timeout=timeout,
+        inactivity_timeout=inactivity_timeout,
+        reconnect=reconnect,
+        on_state=on_state,
+        management_address=management_address,
     )
+    driver = Driver(settings)
     driver.open()
     return Connection(driver)

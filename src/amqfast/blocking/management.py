@@ -1,6 +1,7 @@
 """Managing a broker by messages."""
 
 import math
+from datetime import datetime
 from typing import Any
 
 from amqfast.blocking._driver import Driver
@@ -18,7 +19,7 @@ class Management(Closable):
     an order raises `OutcomeUnknown`.
     """
 
-    def __init__(self, driver: Driver, address: str) -> None:
+    def __init__(self, driver: Driver, address: str | None) -> None:
         self._core = Manager(driver.connection, address)
         super().__init__(driver, self._core)
 
@@ -52,3 +53,7 @@ class Management(Closable):
     def purge(self, queue: Destination | str) -> int:
         """Delete the messages now in a queue, and count them. Those that consumers hold stay."""
         return self._driver.run(self._core.purge(queue), math.inf)
+
+    def broker_time(self) -> datetime:
+        """The time by the broker's clock, which sets each message's `broker_in_time`."""
+        return self._driver.run(self._core.broker_time())

@@ -239,9 +239,3 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     "ttl": _seconds,
     "delay": _seconds,
 }
-
-
-def for_people(message: Message) -> str:
-    """A body as text. The caller escapes it."""
-    body = message.body
-    return body if type(body) is str else "" if body is None else repr(body)

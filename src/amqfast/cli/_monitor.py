@@ -62,11 +62,11 @@ class Picture(NamedTuple):
 class Monitor:
     """Follows a broker on threads of its own, until the connection is closed."""
 
-    def __init__(self, conn: amqfast.Connection, interval: float, address: str) -> None:
+    def __init__(self, conn: amqfast.Connection, interval: float) -> None:
         self.conn = conn
         self._interval = interval
         self._topology = conn.topology()
-        self._management = conn.management(address)
+        self._management = conn.management()
         self._true_at = time.monotonic()
         self._counts: Counts | None = None
         self._counts_expire = 0.0

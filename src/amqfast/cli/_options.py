@@ -82,6 +82,12 @@ _CONNECTION_OPTIONS = (
     click.option("--tls-ca", type=_PEM, help="Trust the authorities in this PEM file."),
     click.option("--tls-cert", type=_PEM, help="Present the client certificate in this PEM file."),
     click.option("--tls-key", type=_PEM, help="Its private key, if that is in another file."),
+    click.option(
+        "--management-address",
+        "--address",
+        metavar="NAME",
+        help="Artemis's, if it has been changed.  [default: AMQFAST_MANAGEMENT_ADDRESS]",
+    ),
 )
 
 
@@ -94,6 +100,7 @@ class Connector(NamedTuple):
     tls_ca: str | None
     tls_cert: str | None
     tls_key: str | None
+    management_address: str | None
 
     def __call__(self, **more: Any) -> amqfast.Connection:
         return amqfast.connect(**self.arguments() | more)
@@ -108,13 +115,14 @@ class Connector(NamedTuple):
         username = self.username or target.username or os.environ.get("AMQFAST_USERNAME")
         password = None
         if username and not target.password and "AMQFAST_PASSWORD" not in os.environ:
-            password = _ask_password(username)
+            password = ask_password(username)
         return {
             "url": self.url,
             "username": username,
             "password": password,
             "timeout": self.timeout,
             "ssl": self._tls_context(target),
+            "management_address": self.management_address,
         }
 
     def _tls_context(self, target: urls.Target) -> "SSLContext | None":
@@ -139,13 +147,14 @@ class Connector(NamedTuple):
 
 
 @functools.cache
-def _ask_password(username: str) -> str | None:
+def ask_password(whose: str) -> str | None:
+    """Ask once, and only on a terminal."""
     if not sys.stderr.isatty():
         return None
     from getpass import getpass
 
     try:
-        return getpass(f"Password for {printable(username)}: ")
+        return getpass(f"Password for {printable(whose)}: ")
     except EOFError:
         raise click.Abort from None
 

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import amqfast
 from amqfast import Destination, Message, Queue, Topic
 from amqfast.cli._output import note
-from amqfast.cli._selection import ARTEMIS_ADDRESS, ARTEMIS_QUEUE, Selection, all_of, quoted
+from amqfast.cli._selection import ARTEMIS_ADDRESS, ARTEMIS_QUEUE, Selection, all_of
+from amqfast.text import quoted
 
 _MULTICAST = "_AMQ_ORIG_ROUTING_TYPE = 0"
 # In a serialized table of properties: a few references, a map of two entries, a string's length.

@@ -7,7 +7,13 @@ from collections.abc import Iterable, Sequence
 
 import click
 
+from amqfast import Message
 from amqfast.text import printable
+
+_NO_NEWS = (
+    "a signal interrupted",  # Ctrl-C inside a read costs the link, but the command is ending
+    "maxBrowsePageSize",  # the library guesses from the count alone, and the commands check
+)
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Write JSON Lines, for programs."
@@ -52,6 +58,12 @@ def _width(text: str) -> int:
     return cell_len(text)
 
 
+def for_people(message: Message) -> str:
+    """A body as text. The caller escapes it."""
+    body = message.body
+    return body if type(body) is str else "" if body is None else repr(body)
+
+
 def counted(count: int, noun: str = "message") -> str:
     """`1 message`, `2,000 messages`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -79,7 +91,9 @@ def show_warnings() -> None:
 
     class Notes(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            note(f"warning: {record.getMessage()}")
+            text = record.getMessage()
+            if not any(words in text for words in _NO_NEWS):
+                note(f"warning: {text}")
 
     logger = logging.getLogger("amqfast")
     if not logger.handlers:

@@ -30,18 +30,11 @@ def depth(selection: Selection) -> int | None:
 
 def arrived_by_now(conn: amqfast.Connection) -> str:
     """A condition for messages that are in the broker already, by its own clock if possible."""
-    now = time.time()
     try:
-        with conn.session() as session:
-            clock = session.temporary_queue()
-            session.producer(clock).send(persistent=False)
-            with session.consumer(clock) as consumer:
-                stamped = consumer.receive(timeout=10)
-            conn.delete(clock)
-        if stamped and stamped.broker_in_time:
-            now = stamped.broker_in_time.timestamp()
+        with conn.management() as management:
+            now = management.broker_time().timestamp()
     except amqfast.PermissionDenied:
-        pass
+        now = time.time()
     return f"JMSActiveMQBrokerInTime <= {round(now * 1000)}"
 
 
@@ -138,11 +131,6 @@ def _sweep(selection: Selection) -> int:
                 seen.add(message.id)
                 newest = max(newest, message.unpack().broker_in_time)
     return count
-
-
-def size_of(message: Message) -> int:
-    """Roughly what a message takes of Classic's memory."""
-    return 1024 + len(message.unpack().content or b"")
 
 
 def explain_unreached(count: int) -> str:

@@ -7,16 +7,13 @@ import click
 
 from amqfast import Connection, Destination
 from amqfast.cli._options import DESTINATION, selector_option
+from amqfast.text import quoted
 
 CAUSE = "dlqDeliveryFailureCause"
 # Artemis strips these on their way to OpenWire, but selectors see them.
 ARTEMIS_ADDRESS = "_AMQ_ORIG_ADDRESS"
 ARTEMIS_QUEUE = "_AMQ_ORIG_QUEUE"
 _ARTEMIS_HEADER = "__HDR_ORIG_DESTINATION"
-
-
-def quoted(value: object) -> str:
-    return "'" + str(value).replace("'", "''") + "'"
 
 
 def all_of(*conditions: str | None) -> str | None:

@@ -6,7 +6,8 @@ import amqfast
 from amqfast import Message
 from amqfast.cli._output import counted, note
 from amqfast.cli._paging import NO_TELLING, DeepReader, explain_unreached
-from amqfast.cli._selection import Selection, quoted
+from amqfast.cli._selection import Selection
+from amqfast.text import quoted
 
 # Under this policy, reject() keeps a message out of the transaction, and it isn't offered again.
 _SET_ASIDE = amqfast.RedeliveryPolicy(max_redeliveries=None, delay=1e9, ordered=False)

@@ -1,6 +1,5 @@
 """Looking through a queue without consuming, and knowing whether that was all of it."""
 
-import logging
 from collections.abc import Iterator
 from itertools import islice
 
@@ -9,8 +8,10 @@ import click
 import amqfast
 from amqfast import Message
 from amqfast.cli._output import counted
-from amqfast.cli._paging import DeepReader, arrived_by_now, depth, explain_unreached, size_of
-from amqfast.cli._selection import Selection, quoted
+from amqfast.cli._paging import DeepReader, arrived_by_now, depth, explain_unreached
+from amqfast.cli._selection import Selection
+from amqfast.management.memory import SURELY_IN_MEMORY, size_of
+from amqfast.text import quoted
 
 all_option = click.option(
     "--all",
@@ -25,8 +26,6 @@ _ROUND = 50
 # Classic's time for a browse grows with the square of its length.
 _GLANCE = 1000
 _WORTH_BROWSING = 10_000
-# Old configurations give a queue 1 MB, of which 70% may be filled.
-_SURELY_IN_MEMORY = 512 << 10
 
 
 def _held_in_artemis(selection: Selection) -> int:
@@ -50,8 +49,6 @@ class Survey:
         self._most = _GLANCE if glance else _WORTH_BROWSING if whole else None
         self.shortfall: str | None = None
         self.doubtful = False
-        # The library guesses at this from the count alone.
-        logging.getLogger("amqfast").addFilter(lambda log: "maxBrowsePageSize" not in log.msg)
 
     def __iter__(self) -> Iterator[Message]:
         selection = self._selection
@@ -78,10 +75,10 @@ class Survey:
         before, shown, size, last = depth(everything), 0, 0, None
         for last in islice(self._browse(everything), self._most):
             shown += 1
-            if before is None and size <= _SURELY_IN_MEMORY:
+            if before is None and size <= SURELY_IN_MEMORY:
                 size += size_of(last)
             yield last
-        self.doubtful = size > _SURELY_IN_MEMORY
+        self.doubtful = size > SURELY_IN_MEMORY
         if shown == self._most:
             self.shortfall = "only the head of the queue was looked at"
         elif before is not None:

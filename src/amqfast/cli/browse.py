@@ -13,10 +13,10 @@ import click
 import amqfast
 from amqfast import Destination, Message
 from amqfast.cli._exits import Exit, Failure
-from amqfast.cli._format import for_people, to_record, write_time
+from amqfast.cli._format import to_record, write_time
 from amqfast.cli._options import DESTINATION, Connector, connection_options, count_option
 from amqfast.cli._origins import Origins
-from amqfast.cli._output import counted, json_option, note, write_json, write_table
+from amqfast.cli._output import counted, for_people, json_option, note, write_json, write_table
 from amqfast.cli._paging import NO_TELLING
 from amqfast.cli._selection import CAUSE, only_queue, select, selection_options
 from amqfast.cli._survey import Survey, all_option

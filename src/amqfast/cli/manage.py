@@ -15,14 +15,7 @@ from amqfast.text import printable
 
 # How the names of Artemis's operations that change nothing begin.
 _READING = ("browse", "count", "get", "is", "list", "peek")
-_TAKE_A_NAME = ("-u", "--user", "--username", "--address")
-
-address_option = click.option(
-    "--address",
-    default="activemq.management",
-    show_default=True,
-    help="Artemis's management address.",
-)
+_TAKE_A_NAME = ("-u", "--user", "--username", "--management-address", "--address")
 
 
 class _Actions(click.Group):
@@ -50,7 +43,7 @@ def command() -> None:
 
 
 def _common_options(action: Callable[..., None]) -> Callable[..., None]:
-    return address_option(json_option(connection_options(action)))
+    return json_option(connection_options(action))
 
 
 @contextmanager
@@ -73,9 +66,9 @@ def _report(as_json: bool, record: object, text: object) -> None:
 @command.command()
 @click.argument("queue", type=DESTINATION)
 @_common_options
-def count(connect: Connector, address: str, as_json: bool, queue: amqfast.Destination) -> None:
+def count(connect: Connector, as_json: bool, queue: amqfast.Destination) -> None:
     """Print the number of messages in QUEUE."""
-    with _connected(connect) as conn, conn.management(address) as management:
+    with _connected(connect) as conn, conn.management() as management:
         depth = management.message_count(queue)
     _report(as_json, {"queue": queue.name, "count": depth}, depth)
 
@@ -87,14 +80,13 @@ def count(connect: Connector, address: str, as_json: bool, queue: amqfast.Destin
 @_common_options
 def remove(
     connect: Connector,
-    address: str,
     as_json: bool,
     yes: bool,
     queue: amqfast.Destination,
     message_id: str,
 ) -> None:
     """Delete one message from QUEUE. Fails if it isn't there."""
-    with _connected(connect) as conn, conn.management(address) as management:
+    with _connected(connect) as conn, conn.management() as management:
         confirm(f"Delete {message_id} from {queue}?", yes)
         if not management.remove_message(queue, message_id):
             raise Failure(f"{message_id} is not in {queue}")
@@ -105,11 +97,9 @@ def remove(
 @click.argument("queue", type=DESTINATION)
 @yes_option
 @_common_options
-def purge(
-    connect: Connector, address: str, as_json: bool, yes: bool, queue: amqfast.Destination
-) -> None:
+def purge(connect: Connector, as_json: bool, yes: bool, queue: amqfast.Destination) -> None:
     """Delete every message in QUEUE, except those that consumers hold."""
-    with _connected(connect) as conn, conn.management(address) as management:
+    with _connected(connect) as conn, conn.management() as management:
         size = ""
         with suppress(amqfast.ManagementError):  # Classic may be unable to count
             size = f" ({counted(management.message_count(queue))})"
@@ -123,9 +113,9 @@ def purge(
 @click.argument("resource")
 @click.argument("name")
 @_common_options
-def attribute(connect: Connector, address: str, as_json: bool, resource: str, name: str) -> None:
+def attribute(connect: Connector, as_json: bool, resource: str, name: str) -> None:
     """Print an attribute of RESOURCE: broker, queue.NAME, address.NAME... (Artemis)."""
-    with _connected(connect) as conn, conn.management(address) as management:
+    with _connected(connect) as conn, conn.management() as management:
         value = management.attribute(resource, name)
     _report(as_json, value, value)
 
@@ -138,7 +128,6 @@ def attribute(connect: Connector, address: str, as_json: bool, resource: str, na
 @_common_options
 def invoke(
     connect: Connector,
-    address: str,
     as_json: bool,
     yes: bool,
     resource: str,
@@ -151,7 +140,7 @@ def invoke(
     is a string.
     """
     values = [_value_of(word) for word in arguments]
-    with _connected(connect) as conn, conn.management(address) as management:
+    with _connected(connect) as conn, conn.management() as management:
         call = f"{operation}({json.dumps(values)[1:-1]})"
         confirm(f"Call {call} on {resource}?", yes or operation.startswith(_READING))
         result = management.invoke(resource, operation, *values)

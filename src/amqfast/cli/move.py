@@ -26,10 +26,12 @@ from amqfast.cli._options import (
 )
 from amqfast.cli._origins import Origins
 from amqfast.cli._output import counted, json_option, note, write_json, write_table
-from amqfast.cli._paging import NO_TELLING, arrived_by_now, depth, size_of
+from amqfast.cli._paging import NO_TELLING, arrived_by_now, depth
 from amqfast.cli._selection import CAUSE, Selection, only_queue, select, selection_options
 from amqfast.cli._sources import ArtemisSource, ClassicSource
 from amqfast.cli._survey import Survey, all_option
+from amqfast.destinations import special_mark
+from amqfast.management.memory import size_of
 
 _BATCH = 1000
 # Uncommitted copies take the memory of a Classic that the source may have filled to 90%.
@@ -89,7 +91,7 @@ def command(
     if source == target:
         raise click.UsageError("FROM and TO are the same queue")
     for each in (source, target):
-        if each and (mark := next((mark for mark in "*>#," if mark in each.name), None)):
+        if each and (mark := special_mark(each.name, also="#")):
             raise click.UsageError(f"name one destination: {each} has a {mark!r} in it")
     with connect(reconnect=False) as conn:
         move = _Move(select(conn, source, **filters), target, count)

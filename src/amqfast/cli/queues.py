@@ -5,18 +5,14 @@ import click
 import amqfast
 from amqfast.cli._options import DESTINATION, Connector, connection_options
 from amqfast.cli._output import json_option, note, write_json, write_table
-from amqfast.cli.manage import address_option
 from amqfast.management import QueueInfo
 
 
 @click.command("queues")
 @click.argument("pattern", type=DESTINATION, required=False)
-@address_option
 @json_option
 @connection_options
-def command(
-    connect: Connector, pattern: amqfast.Destination | None, address: str, as_json: bool
-) -> None:
+def command(connect: Connector, pattern: amqfast.Destination | None, as_json: bool) -> None:
     """List the broker's queues with their counts, or those that PATTERN covers.
 
     \b
@@ -28,7 +24,7 @@ def command(
     if pattern is not None and not isinstance(pattern, amqfast.Queue):
         raise click.UsageError(f"the pattern must name queues, not {pattern}")
     with connect() as conn:
-        queues = conn.management(address).queues()
+        queues = conn.management().queues()
     if pattern is not None:
         queues = [queue for queue in queues if pattern.covers(amqfast.Queue(queue.name))]
     if as_json:

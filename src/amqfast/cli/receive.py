@@ -10,7 +10,7 @@ from click.core import ParameterSource
 import amqfast
 from amqfast import Destination, Message, java
 from amqfast.cli._exits import Exit, Failure
-from amqfast.cli._format import for_people, to_record
+from amqfast.cli._format import to_record
 from amqfast.cli._options import (
     DESTINATION,
     Connector,
@@ -20,7 +20,7 @@ from amqfast.cli._options import (
     selector_option,
 )
 from amqfast.cli._origins import Origins
-from amqfast.cli._output import counted, json_line, json_option, note
+from amqfast.cli._output import counted, for_people, json_line, json_option, note
 from amqfast.cli._selection import Selection
 from amqfast.cli._stdout import Stdout
 from amqfast.text import printable

@@ -1,6 +1,5 @@
 """`amqfast watch`."""
 
-import logging
 import sys
 import time
 from collections.abc import Iterator
@@ -16,7 +15,6 @@ from amqfast.cli._options import DESTINATION, POSITIVE, Connector, connection_op
 from amqfast.cli._output import flush, json_option
 
 _BATCH = 256
-_CUT_BY_SIGNAL = "a signal interrupted"
 
 
 @click.command("watch")
@@ -55,8 +53,6 @@ def command(
         raise click.UsageError("--once with --no-replay would print nothing")
     members = [str(member) for each in destinations for member in each.members]
     write = _write_json if as_json else _write_lines
-    # Ctrl-C in the middle of a read costs the link, which is no news to a command that is ending.
-    logging.getLogger("amqfast").addFilter(lambda record: _CUT_BY_SIGNAL not in record.getMessage())
     with connect() as conn, conn.advisories(*kinds, destination=",".join(members) or None) as feed:
         for batch in _batches(feed, duration):
             if once:

@@ -1,22 +1,20 @@
 """The management calls on Artemis."""
 
-import json
 import re
 from typing import Any
 
+from amqfast._control.artemis import ArtemisRequests, client_id_and_name
 from amqfast.destinations import Destination
 from amqfast.errors import ManagementError
-from amqfast.management._artemis_requests import ArtemisRequests
-from amqfast.management._names import held_by_consumer, no_such_queue, quoted
+from amqfast.management._names import held_by_consumer, no_such_queue
 from amqfast.management._records import QueueInfo, Subscription
+from amqfast.text import quoted
 
 _UNKNOWN_RESOURCE = "AMQ229067"
 # A message from another protocol is shown to OpenWire under the node's id and its own number.
 _FOREIGN_ID = re.compile(r"ID:([0-9a-f-]{36}):-1:-1:(\d{1,10}):(\d{1,10})")
 _WAYS_OUT = ("messagesAcked", "messagesExpired", "messagesKilled")
 _JAVA_INT_MAX = 2**31 - 1
-_NAME_PART = r"((?:[^.\\]|\\.)+)"
-_SUBSCRIPTION_NAME = re.compile(rf"(?:{_NAME_PART}\.)?{_NAME_PART}", re.DOTALL)
 
 
 class Artemis:
@@ -40,7 +38,7 @@ class Artemis:
         return [
             Subscription(
                 row["address"],
-                *_client_id_and_name(row["name"]),
+                *client_id_and_name(row["name"]),
                 selector=row["filter"] or None,
                 backlog=int(row["messageCount"]),
                 active=int(row["consumerCount"]) > 0,
@@ -83,11 +81,9 @@ class Artemis:
         return resource
 
     async def _rows(self, routing_type: str) -> list[dict[str, str]]:
-        wanted = {"field": "routingType", "operation": "EQUALS", "value": routing_type}
-        listing = await self._requests.listing("broker", "listQueues", json.dumps(wanted), -1, -1)
         return [
             row
-            for row in listing["data"]
+            for row in await self._requests.rows("listQueues", "routingType", routing_type)
             if row["temporary"] != "true" and row.get("internalQueue") != "true"
         ]
 
@@ -107,12 +103,3 @@ class Artemis:
     async def _in_flight(self, resource: str) -> list[dict[str, Any]]:
         consumers = await self._requests.listing(resource, "listDeliveringMessagesAsJSON")
         return [message for consumer in consumers for message in consumer["elements"]]
-
-
-def _client_id_and_name(queue_name: str) -> tuple[str | None, str]:
-    """A subscription's queue is `client.name`, with dots and backslashes in each part escaped."""
-    parts = _SUBSCRIPTION_NAME.fullmatch(queue_name)
-    if parts is None:
-        return None, queue_name
-    client_id, name = (re.sub(r"\\(.)", r"\1", part or "") for part in parts.groups())
-    return client_id or None, name

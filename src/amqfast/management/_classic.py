@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 from amqfast.destinations import Destination, Queue
 from amqfast.errors import AdvisoriesUnavailable, ManagementError, PermissionDenied
 from amqfast.management._inventory import active_subscriptions, queue_names
-from amqfast.management._names import held_by_consumer, no_such_queue, quoted
+from amqfast.management._names import held_by_consumer, no_such_queue
 from amqfast.management._records import QueueInfo, Subscription
 from amqfast.management._statistics import Statistics
 from amqfast.management._sweeping import Sweeper
+from amqfast.management.memory import SURELY_IN_MEMORY
+from amqfast.text import quoted
 
 if TYPE_CHECKING:
     from amqfast._core.connection import Connection
 
 # Other consumers change the queue while we look.
 _ATTEMPTS = 3
-# A browse also ends where a queue's memory is used up, and no limit in real use is this low.
-_SURELY_IN_MEMORY = 256 * 1024
 _NO_PLUGIN = "the broker lacks the statistics plugin (<statisticsBrokerPlugin/> in its <plugins>)"
 
 
@@ -137,7 +137,7 @@ async def _is_everything(shown: dict[str, int], before: QueueInfo | None, sweepe
     """Whether a browse showed the whole queue. The broker doesn't say when it cuts one short."""
     if before is not None:
         return len(shown) >= (before.depth or 0)
-    if sum(shown.values()) > _SURELY_IN_MEMORY:
+    if sum(shown.values()) > SURELY_IN_MEMORY:
         return False
     # The browse limit counts only the messages that match.
     others = f"JMSMessageID NOT IN ({', '.join(map(quoted, shown))})"

@@ -1,14 +1,15 @@
 """The operations behind both fronts' `Management`."""
 
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
+from amqfast._control.artemis import ArtemisRequests
 from amqfast._core.operations import Operation
 from amqfast._core.scope import Scope
 from amqfast._core.settings import OPERATION_TIMEOUT
 from amqfast.destinations import Destination
 from amqfast.errors import ManagementError, Timeout
 from amqfast.management._artemis import Artemis
-from amqfast.management._artemis_requests import ArtemisRequests
 from amqfast.management._classic import Classic
 from amqfast.management._names import check_message_id, one_queue
 from amqfast.management._records import QueueInfo, Subscription, listing_order
@@ -32,8 +33,10 @@ class Manager(Scope):
 
     noun = "management object"
 
-    def __init__(self, connection: "Connection", address: str) -> None:
+    def __init__(self, connection: "Connection", address: str | None) -> None:
         super().__init__(connection.engine, None)
+        if address is None:
+            address = self.engine.settings.management_address
         self._connection = connection
         self._address = address
         with self.engine.guard:
@@ -81,6 +84,10 @@ class Manager(Scope):
 
     async def _purge(self, queue: Destination) -> int:
         return await (await self._broker()).purge(queue)
+
+    async def broker_time(self) -> datetime:
+        self.check()
+        return datetime.fromtimestamp(await self._channels.statistics.broker_time() / 1000, UTC)
 
     async def wind_down(self) -> None:
         self._channels.users -= 1

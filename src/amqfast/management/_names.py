@@ -1,6 +1,6 @@
 """Names and ids from the caller, made safe for calls that delete."""
 
-from amqfast.destinations import Destination, as_destination
+from amqfast.destinations import Destination, as_destination, special_mark
 from amqfast.errors import ManagementError
 
 
@@ -8,8 +8,7 @@ def one_queue(where: Destination | str) -> Destination:
     queue = as_destination(where)
     if queue.is_topic:
         raise ValueError(f"only a queue has messages to count or remove, not {queue}")
-    # Classic reads what follows a question mark as options, and so would take another queue.
-    if any(mark in queue.name for mark in "*>,?"):
+    if special_mark(queue.name):
         raise ValueError(f"name one queue, without wildcards, commas or options: {queue.name!r}")
     return queue
 
@@ -19,11 +18,6 @@ def check_message_id(message_id: object) -> None:
         raise TypeError(f"a message id is a str, not {type(message_id).__name__}")
     if not message_id.strip():
         raise ValueError("the message id is empty")
-
-
-def quoted(text: str) -> str:
-    """A string literal, for selectors and for Artemis's filters."""
-    return "'" + text.replace("'", "''") + "'"
 
 
 def no_such_queue(queue: Destination) -> ManagementError:

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from amqfast._control.replies import Replies
 from amqfast._wire.message import Message
 from amqfast.destinations import Destination, TemporaryTopic, as_destination
 from amqfast.errors import ConnectionLost, InvalidDestination
 from amqfast.management._records import QueueInfo
-from amqfast.management._replies import Replies
 
 if TYPE_CHECKING:
     from amqfast._core.connection import Connection
@@ -42,11 +42,15 @@ class Statistics:
 
     async def broker_time(self) -> int:
         """The broker's clock in milliseconds, which it stamps on a message to ourselves."""
-        replies = await self._open()
-        with replies.exchange(replies.queue, None, {}) as exchange:
-            await exchange.sent
-            await exchange.finished
-        return exchange.replies[0][1].unpack().broker_in_time
+        while True:
+            try:
+                replies = await self._open()
+                with replies.exchange(replies.queue, None, {}) as exchange:
+                    await exchange.sent
+                    await exchange.finished
+                return exchange.replies[0][1].unpack().broker_in_time
+            except ConnectionLost:
+                self._engine.check()
 
     def close(self) -> None:
         if self._replies is not None:

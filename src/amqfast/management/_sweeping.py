@@ -11,14 +11,13 @@ from amqfast._wire.message import Message
 from amqfast._wire.structures import ConnectionControl, ConsumerInfo, MessagePull
 from amqfast.destinations import Destination
 from amqfast.errors import Closed, ConnectionLost, Error, OutcomeUnknown
+from amqfast.management.memory import size_of
 
 if TYPE_CHECKING:
     from amqfast._core.connection import Connection
 
 _MOST_PULLS = 100
 _AT_ONCE = -1
-# What the broker charges to its memory for a message, beside the body and properties.
-_MESSAGE_OVERHEAD = 1024
 
 
 class Sweeper(Session):
@@ -58,9 +57,7 @@ class Sweeper(Session):
         sizes: dict[str, int] = {}
 
         def note(message: Message) -> None:
-            frame = message.unpack()
-            parts = (frame.content, frame.marshalled_properties)
-            sizes[message.id] = _MESSAGE_OVERHEAD + sum(len(part or b"") for part in parts)
+            sizes[message.id] = size_of(message)
 
         info = self.describe(self._queue, {"selector": selector}, browser=True)
         info.exclusive = False

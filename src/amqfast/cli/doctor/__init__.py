@@ -19,6 +19,7 @@ from amqfast.cli._options import Connector, connection_options
 from amqfast.cli._output import json_option, note, write_json
 from amqfast.cli.doctor import artemis, classic
 from amqfast.cli.doctor.findings import Finding, Status
+from amqfast.destinations import special_mark
 from amqfast.text import printable
 
 _PINGS = 5
@@ -56,7 +57,7 @@ def command(
       amqfast doctor --prefix orders.
       amqfast doctor --expect SlowConsumer,MessageDeadLettered
     """
-    if any(mark in prefix for mark in "*>#,?:"):
+    if special_mark(prefix, also="#:"):
         raise click.BadParameter("it must be the plain start of a name", param_hint="--prefix")
     with connect(client_id=f"amqfast-doctor-{secrets.token_hex(4)}") as conn:
         facts = _facts(conn, connect.timeout)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 
 import amqfast
 from amqfast import advisory
@@ -50,7 +49,6 @@ def examine(conn: amqfast.Connection, prefix: str | None, timeout: float) -> Ite
         yield from (about(kind, Status.NEVER) for kind in _NEVER)
         yield _advisory_topics(management)
         yield _counts(management)
-    _delete_own_addresses(conn)
 
 
 def version(conn: amqfast.Connection) -> str | None:
@@ -133,16 +131,3 @@ def _counts(management: amqfast.Management) -> Finding:
     except amqfast.ManagementError as error:
         return Finding(check, Status.UNKNOWN, None, str(error))
     return Finding(check, Status.ON)
-
-
-def _delete_own_addresses(conn: amqfast.Connection) -> None:
-    """Artemis 2.40 keeps the address of a deleted temporary queue, such as one for replies."""
-    request = {"_AMQ_ResourceName": "broker", "_AMQ_OperationName": "deleteAddress"}
-    with suppress(amqfast.PermissionDenied, amqfast.ManagementError):
-        with conn.management() as management:
-            addresses = management.attribute("broker", "AddressNames")
-        # These requests ask for no reply, which would need one more address.
-        producer = conn.session().producer("activemq.management")
-        for address in addresses:
-            if address.startswith(f"{conn.id}:"):
-                producer.send(json.dumps([address, True]), properties=request)

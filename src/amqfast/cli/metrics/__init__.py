@@ -10,7 +10,6 @@ from amqfast.cli._exits import Failure, needs_extra
 from amqfast.cli._monitor import Monitor
 from amqfast.cli._options import DESTINATION, POSITIVE, Connector, connection_options
 from amqfast.cli._output import note
-from amqfast.cli.manage import address_option
 
 _HOST = "127.0.0.1"
 _CHECK_INTERVAL = 0.5
@@ -42,7 +41,6 @@ _CHECK_INTERVAL = 0.5
     metavar="SECONDS",
     help="How often to ask the broker for its queues' counts.",
 )
-@address_option
 @connection_options
 def command(
     connect: Connector,
@@ -50,7 +48,6 @@ def command(
     port: int,
     limit: int,
     interval: float,
-    address: str,
 ) -> None:
     """Serve a broker's connections, destinations, queue counts and trouble to Prometheus.
 
@@ -69,7 +66,7 @@ def command(
 
     with (
         connect(client_id=f"amqfast-metrics-{secrets.token_hex(4)}") as conn,
-        Monitor(conn, interval, address) as monitor,
+        Monitor(conn, interval) as monitor,
     ):
         registry = CollectorRegistry()
         registry.register(BrokerCollector(monitor, limit, destinations))

@@ -9,7 +9,6 @@ from amqfast.cli._exits import needs_extra
 from amqfast.cli._monitor import Monitor
 from amqfast.cli._options import POSITIVE, Connector, connection_options
 from amqfast.cli._output import json_option, write_json, write_table
-from amqfast.cli.manage import address_option
 from amqfast.cli.top.views import TABS, View
 
 _RATES = ("in_rate", "out_rate", "trouble")  # these take time to observe
@@ -36,7 +35,6 @@ _RATES = ("in_rate", "out_rate", "trouble")  # these take time to observe
 )
 @click.option("--once", is_flag=True, help="Print the table and stop, as without a terminal.")
 @json_option
-@address_option
 @connection_options
 def command(
     connect: Connector,
@@ -46,7 +44,6 @@ def command(
     interval: float,
     once: bool,
     as_json: bool,
-    address: str,
 ) -> None:
     """Show a broker's destinations and clients, and its recent trouble, live.
 
@@ -72,7 +69,7 @@ def command(
             from amqfast.cli.top.app import Top
     with (
         connect(client_id=f"amqfast-top-{secrets.token_hex(4)}") as conn,
-        Monitor(conn, interval, address) as monitor,
+        Monitor(conn, interval) as monitor,
     ):
         if not live:
             _print(view, monitor, as_json)

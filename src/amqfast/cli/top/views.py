@@ -10,6 +10,7 @@ from amqfast import advisory
 from amqfast.cli import _census
 from amqfast.cli._census import Place, address_of, host_of, place_of
 from amqfast.cli._monitor import Picture
+from amqfast.destinations import names_many
 
 Row = tuple[Any, ...]
 """A value for each column, and then the row's key."""
@@ -150,7 +151,7 @@ def _users_of(picture: Picture, subject: Place) -> list[Row]:
 
     def uses_it(event: advisory.Event) -> bool:
         where = event.destination
-        if where is None or not (target.name == where.name or {*where.name} & {*",*>"}):
+        if where is None or not (target.name == where.name or names_many(where)):
             return False
         return where.covers(target)
 

@@ -1,9 +1,11 @@
 """Requests to Artemis's management address, as engine operations."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from amqfast._control.replies import Replies
 from amqfast._core.operations import Operation
 from amqfast.destinations import Topic
 from amqfast.errors import (
@@ -14,17 +16,20 @@ from amqfast.errors import (
     OutcomeUnknown,
     PermissionDenied,
 )
-from amqfast.management._replies import Replies
 
 if TYPE_CHECKING:
     from amqfast._core.connection import Connection
 
-DEFAULT_ADDRESS = "activemq.management"
+Row = dict[str, Any]
 
 # The broker strips this property on its way to OpenWire, but only after the selectors have run.
 _SUCCEEDED = "_AMQ_OperationSucceeded = TRUE"
 _FAILED = "_AMQ_OperationSucceeded = FALSE"
 _OLD_RESOURCES = {"jms.queue.": "queue.", "core.queue.": "queue.", "jms.topic.": "address."}
+_LISTING_ATTEMPTS = 50
+_LISTING_PAUSE = 0.05
+_NAME_PART = r"((?:[^.\\]|\\.)+)"
+_SUBSCRIPTION_NAME = re.compile(rf"(?:{_NAME_PART}\.)?{_NAME_PART}", re.DOTALL)
 
 
 class ManagementDenied(ManagementError, PermissionDenied):
@@ -34,7 +39,7 @@ class ManagementDenied(ManagementError, PermissionDenied):
 class ArtemisRequests:
     """Any number may be in flight. The first one opens a reply queue, and `close` deletes it."""
 
-    def __init__(self, connection: "Connection", address: str = DEFAULT_ADDRESS) -> None:
+    def __init__(self, connection: "Connection", address: str) -> None:
         self._connection = connection
         self._engine = connection.engine
         # As a topic, a wrong address drops the request where a queue would keep it.
@@ -55,6 +60,26 @@ class ArtemisRequests:
     async def listing(self, resource: str, operation: str, *arguments: object) -> Any:
         """The decoded result of an operation that changes nothing and returns JSON as a string."""
         return json.loads(await self.invoke(resource, operation, *arguments, repeatable=True))
+
+    async def broker_list(self, listing: str, *arguments: object) -> Any:
+        """The broker fails on a list if one of its entries is closed while it writes it."""
+        attempts_left = _LISTING_ATTEMPTS
+        while True:
+            await self._open()  # a wrong address won't mend itself
+            try:
+                return await self.listing("broker", listing, *arguments)
+            except ManagementError as error:
+                attempts_left -= 1
+                if isinstance(error, PermissionDenied) or not attempts_left:
+                    raise
+            await self._engine.sleep(_LISTING_PAUSE)
+
+    async def rows(self, listing: str, field: str = "", value: str = "") -> list[Row]:
+        """All pages of one of the broker's tables, or the rows that have `value` in `field`."""
+        wanted = {"field": field, "operation": "EQUALS", "value": value}
+        table = await self.broker_list(listing, json.dumps(wanted) if field else "", -1, -1)
+        rows: list[Row] = table["data"]
+        return rows
 
     def close(self) -> None:
         self._closed = True
@@ -112,8 +137,9 @@ class ArtemisRequests:
                 if not await replies.is_answered(exchange):
                     raise ManagementError(
                         f"nothing answers at {self._address.name!r}: give the broker's"
-                        " <management-address> as the address"
+                        " <management-address> in AMQFAST_MANAGEMENT_ADDRESS or management_address="
                     )
+            replies.managed_at = self._address
         except Error:
             replies.retire()
             raise
@@ -133,3 +159,12 @@ def _current_name(resource: str) -> str:
         if resource.startswith(old):
             return new + resource.removeprefix(old)
     return resource
+
+
+def client_id_and_name(queue_name: str) -> tuple[str | None, str]:
+    """A subscription's queue is `client.name`, with dots and backslashes in each part escaped."""
+    parts = _SUBSCRIPTION_NAME.fullmatch(queue_name)
+    if parts is None:
+        return None, queue_name
+    client_id, name = (re.sub(r"\\(.)", r"\1", part or "") for part in parts.groups())
+    return client_id or None, name

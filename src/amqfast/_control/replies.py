@@ -1,9 +1,10 @@
 """A private queue for the answers to management requests."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
+from amqfast._core.connection import ADD, REMOVE, Connection, destination_info
 from amqfast._core.operations import Completion, Operation
 from amqfast._core.producer import Producer
 from amqfast._core.requests import Question
@@ -11,14 +12,10 @@ from amqfast._core.session import Session
 from amqfast._core.sink import Tap
 from amqfast._core.subscription import Subscription
 from amqfast._wire.message import Message
-from amqfast._wire.structures import DestinationInfo
+from amqfast._wire.structures import MessageFrame
 from amqfast.destinations import Destination, TemporaryQueue
 from amqfast.errors import Closed, ConnectionLost, Error, Timeout
 
-if TYPE_CHECKING:
-    from amqfast._core.connection import Connection
-
-_ADD, _REMOVE = 0, 1
 # A broker has queued its reply by the time that it confirms the request.
 _SHORT_REPLY_TIMEOUT = 3.0
 
@@ -36,10 +33,13 @@ class Exchange:
 class Replies(Session):
     """It lasts as long as one link, like the answers that are on their way to it."""
 
-    def __init__(self, connection: "Connection", selectors: Sequence[str | None] = (None,)) -> None:
+    def __init__(self, connection: Connection, selectors: Sequence[str | None] = (None,)) -> None:
         super().__init__(connection, "auto", transacted=False)
         # A negative number marks a temporary queue that watchers aren't told about.
-        self.queue = TemporaryQueue(f"{self.engine.id}:-{next(self.engine.numbers)}")
+        name = f"{self.engine.id}:-{next(self.engine.numbers)}"
+        spares = self.engine.spare_reply_queues
+        self.queue = spares.pop() if spares else TemporaryQueue(name)
+        self.managed_at: Destination | None = None  # Artemis's address, once it has answered
         self.usable = True
         self._producer = Producer(self, None)
         self._exchanges: dict[str | None, Exchange] = {}
@@ -48,7 +48,7 @@ class Replies(Session):
 
     async def _open(self, selectors: Sequence[str | None]) -> None:
         try:
-            await self._change_queue(_ADD)
+            await self._change_queue(ADD)
             for selector in selectors:
                 await self._subscribe(selector)
         except Error as error:
@@ -56,10 +56,7 @@ class Replies(Session):
             raise
 
     def _change_queue(self, operation: int) -> Question:
-        info = DestinationInfo(
-            connection_id=self.engine.id, destination=self.queue, operation_type=operation
-        )
-        return self.engine.ask(info, "fail")
+        return self.engine.ask(destination_info(self.engine, self.queue, operation), "fail")
 
     async def _subscribe(self, selector: str | None) -> None:
         def on_reply(message: Message) -> None:
@@ -82,11 +79,9 @@ class Replies(Session):
     ) -> Iterator[Exchange]:
         """Send a request, and collect its replies for the length of the block."""
         self._check_usable()
-        outbox = self._producer.outbox
-        options = {"destination": destination, "properties": properties, "persistent": False}
-        frame = outbox.prepare(body, options)
+        frame = _request(self._producer, destination, body, properties)
         frame.reply_to = self.queue
-        frame.correlation_id = key = outbox.number(frame)
+        frame.correlation_id = key = self._producer.outbox.number(frame)
         exchange = self._exchanges[key] = Exchange(self.engine.ask(frame, "fail"), is_last)
         try:
             yield exchange
@@ -124,4 +119,28 @@ class Replies(Session):
             await super().wind_down()
         finally:
             if self.engine.link is self._link and self.engine.hub.online:
-                self._change_queue(_REMOVE)
+                self._give_up_queue()
+
+    def _give_up_queue(self) -> None:
+        """Artemis 2.40 keeps a temporary queue's address until it restarts, unless the queue goes
+        with its connection. Only management can delete that address."""
+        if not self.engine.hub.artemis:
+            self._change_queue(REMOVE)
+        elif self.managed_at is None or self.connection.ended:
+            self.engine.spare_reply_queues.append(self.queue)
+        else:
+            self._change_queue(REMOVE)
+            session = Session(self.connection, "auto", transacted=False)
+            producer = Producer(session, None)
+            order = {"_AMQ_ResourceName": "broker", "_AMQ_OperationName": "deleteAddress"}
+            frame = _request(producer, self.managed_at, json.dumps([self.queue.name]), order)
+            producer.outbox.number(frame)
+            self.engine.ask(frame, "done")
+            session.begin_closing()
+
+
+def _request(
+    producer: Producer, destination: Destination, body: object, properties: Mapping[str, object]
+) -> MessageFrame:
+    options = {"destination": destination, "properties": properties, "persistent": False}
+    return producer.outbox.prepare(body, options)
