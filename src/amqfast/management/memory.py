@@ -2,8 +2,8 @@
 
 from amqfast._wire.message import Message
 
-# No memory limit in real use is this low.
-SURELY_IN_MEMORY = 256 << 10
+# Old configurations give a queue as little as 1 MB, of which 70% may be filled.
+SURELY_IN_MEMORY = 512 << 10
 _MESSAGE_OVERHEAD = 1024
 
 
