@@ -8,6 +8,7 @@ cdef class Guard:
     cdef unsigned long owner
     cdef int depth
     cdef int contenders
+    cdef public bint program_came
 
     cdef void acquire(self) noexcept
     cdef void release(self) noexcept

@@ -17,7 +17,8 @@ cdef class Guard:
     """A reentrant lock that touches the operating system only when two threads meet.
 
     The counters rest on the GIL, or on a critical section where there is none. `gate` stays
-    locked, and a leaving owner opens it for exactly one contender.
+    locked, and a leaving owner opens it for exactly one contender. `program_came` is set when the
+    program takes a message under it.
     """
 
     def __cinit__(self):

@@ -77,6 +77,7 @@ cdef class Lane(Signal):
         while True:
             self.guard.acquire()
             try:
+                self.guard.program_came = True
                 self.item = None
                 self.item = self.next_item()
             finally:

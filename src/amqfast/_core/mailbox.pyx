@@ -108,6 +108,7 @@ cdef class Mailbox(Signal):
         """The next item, or None without waiting."""
         self.guard.acquire()
         try:
+            self.guard.program_came = True
             self.finish_previous(worker)
             return self.hand_out()
         finally:

@@ -241,12 +241,14 @@ class Pump:
             engine, transport = self._engine, self._transport
             if transport is not None:
                 if self._leader is None and not self._was_read:
-                    for _ in range(_READS_A_VISIT):
+                    # A program that is taking messages does best to read them itself, just before
+                    # it needs them: what is read far ahead has left the processor's cache by then.
+                    for _ in range(1 if self._guard.program_came else _READS_A_VISIT):
                         if not (transport.read() and transport.flowing):
                             break
                 if transport.broken is not None and transport.link is engine.link:
                     engine.link_down(transport.broken)
-            self._was_read = False
+            self._was_read = self._guard.program_came = False
             engine.tick()
             self.settle()
 
