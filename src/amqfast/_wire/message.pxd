@@ -14,6 +14,7 @@ cdef class Frame:
     cdef Format format
     cdef Reference* references
     cdef uint32_t reference_count
+    cdef size_t block_size
     cdef object buffer  # owns `data`, if that wasn't copied
 
 

@@ -15,10 +15,15 @@ from amqfast._wire.native cimport (
     MESSAGE_ID,
     PLAIN_MESSAGE,
     QUEUE,
+    RECYCLING,
     STREAM_MESSAGE,
     TEMPORARY_TOPIC,
     ow_cursor,
     ow_load32,
+    ow_pool,
+    ow_pool_give,
+    ow_pool_size,
+    ow_pool_take,
     ow_span,
 )
 from amqfast._wire.reading cimport (
@@ -44,11 +49,12 @@ cdef enum:
 
 cdef tuple KINDS = ("plain", "bytes", "map", "object", "stream", "text", "blob")  # by type code
 cdef object MISSING = object()
+cdef ow_pool pool
 
 
 @cython.final
 @cython.no_gc
-@cython.freelist(256)
+@cython.freelist(1024)
 cdef class Frame:
     """A scanned frame and its cached fields, shared by a message and those that it embeds."""
 
@@ -56,16 +62,21 @@ cdef class Frame:
         cdef uint32_t number
         for number in range(self.reference_count):
             Py_XDECREF(self.references[number].value)
-        PyMem_Free(self.references)
+        if self.references != NULL:
+            if not (RECYCLING and ow_pool_give(&pool, self.references, self.block_size)):
+                PyMem_Free(self.references)
 
 
 cdef Frame keep_frame(Reader* r, object buffer):
     """Take over a reader's references. Copy its bytes, unless `buffer` will keep them alive."""
     cdef Frame frame = Frame.__new__(Frame)
     cdef size_t table = r.reference * sizeof(Reference)
-    cdef uint8_t* block = <uint8_t*>PyMem_Malloc(table + (r.cursor.end if buffer is None else 0))
+    frame.block_size = table + (r.cursor.end if buffer is None else 0)
+    cdef uint8_t* block = <uint8_t*>ow_pool_take(&pool, frame.block_size) if RECYCLING else NULL
     if block == NULL:
-        raise MemoryError
+        block = <uint8_t*>PyMem_Malloc(ow_pool_size(frame.block_size))
+        if block == NULL:
+            raise MemoryError
     memcpy(block, r.references, table)
     frame.references = <Reference*>block
     frame.reference_count, r.reference = r.reference, 0
@@ -103,7 +114,7 @@ cdef object moment(int64_t milliseconds):
 
 @cython.final
 @cython.no_gc
-@cython.freelist(256)
+@cython.freelist(1024)
 cdef class Message:
     """A received message. It stays valid for as long as it is held."""
 

@@ -72,6 +72,15 @@ cdef extern from "ow_output.h" nogil:
     void ow_put_bit(ow_output* o, size_t index, bint value)
 
 
+cdef extern from "ow_pool.h" nogil:
+    ctypedef struct ow_pool:
+        pass
+
+    size_t ow_pool_size(size_t size)
+    void* ow_pool_take(ow_pool* pool, size_t size)
+    bint ow_pool_give(ow_pool* pool, void* block, size_t size)
+
+
 cdef extern from "ow_text.h" nogil:
     uint64_t ow_mix(uint64_t hash, uint64_t value)
     uint64_t ow_hash(const uint8_t* p, size_t size)
@@ -90,6 +99,7 @@ cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
     Py_ssize_t PyUnicode_GET_LENGTH(object text)
     const bint FREE_THREADED "CYTHON_COMPILING_IN_CPYTHON_FREETHREADING"
+    const bint RECYCLING "CYTHON_USE_FREELISTS"  # off without the GIL, and under a sanitizer
 
 
 cdef inline size_t text_size(object text, bint modified) noexcept:
