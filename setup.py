@@ -52,7 +52,7 @@ def extension(source: Path) -> Extension:
         compiling = [*linking, "-O1", "-g1", "-fno-sanitize-recover=all", "-fno-wrapv"]
         compiling.append("-fno-sanitize=pointer-overflow")  # Cython adds zero to null pointers
     elif sys.platform != "win32":
-        compiling = ["-O3", "-g0"] + ["-fno-plt"] * (sys.platform == "linux")
+        compiling = ["-O3", "-g0", "-fno-builtin-memset"] + ["-fno-plt"] * (sys.platform == "linux")
     return Extension(
         ".".join(source.relative_to("src").with_suffix("").parts),
         [source.as_posix()],
