@@ -37,5 +37,6 @@ def test_the_same_members(class_name):
         assert awaited.__doc__, name
         if inspect.isfunction(plain):
             assert arguments(awaited) == arguments(plain), name
-            opens = "Opening" in str(inspect.signature(awaited).return_annotation)
+            returned = str(inspect.signature(awaited).return_annotation)
+            opens = "Opening" in returned or "Coroutine" in returned
             assert inspect.iscoroutinefunction(awaited) or opens or name in NEVER_WAIT, name

@@ -1,43 +1,14 @@
 """What only asyncio can do to the client: cancel it, and use it from many tasks."""
 
 import asyncio
-import functools
 import random
 from contextlib import suppress
 
 import pytest
 
-import amqfast
 from amqfast import aio
-from tests.support.messages import AT_ONCE, PATIENCE, bodies, left_in, numbers
-
-
-@pytest.fixture(params=["classic", "artemis"])
-def url(request):
-    return request.getfixturevalue(request.param).url
-
-
-def in_a_loop(test):
-    """Run a coroutine test, and fail it if it leaves a task or the loop has to report anything."""
-
-    @functools.wraps(test)
-    def run(**fixtures):
-        reported = []
-        with asyncio.Runner() as runner:
-            runner.get_loop().set_exception_handler(lambda loop, context: reported.append(context))
-            runner.run(asyncio.wait_for(test(**fixtures), 2 * PATIENCE))
-            assert not asyncio.all_tasks(runner.get_loop())
-        assert not reported
-
-    return run
-
-
-async def left(url, queue):
-    def consume():
-        with amqfast.connect(url) as conn:
-            return left_in(conn, queue)
-
-    return await asyncio.to_thread(consume)
+from tests.aio.looping import in_a_loop, left
+from tests.support.messages import AT_ONCE, bodies, numbers
 
 
 async def fill(session, queue, count):
@@ -197,35 +168,4 @@ async def test_ack_works_from_another_thread(url, name):
         first = await consumer.receive()
         again, _ = await asyncio.gather(consumer.receive(), asyncio.to_thread(first.reject))
         await asyncio.to_thread(again.ack)
-    assert await left(url, name) == []
-
-
-@in_a_loop
-async def test_a_failing_worker_loses_nothing_to_the_others(url, name):
-    handled = []
-
-    async def work(consumer):
-        async for message in consumer:
-            if message.body == "0" and not message.redelivered:
-                await others_went_on.wait()
-                raise RuntimeError("failed")
-            handled.append(message.body)
-            if len(handled) == 9:
-                others_went_on.set()
-            elif len(handled) == 10:
-                await consumer.close()
-
-    others_went_on = asyncio.Event()
-    async with aio.connect(url) as conn, conn.session() as session:
-        producer = await session.producer(name)
-        await producer.send_many(numbers(10))
-        consumer = await session.consumer(name, prefetch=1, redelivery=AT_ONCE)
-        failing, other = (asyncio.create_task(work(consumer)) for _ in range(2))
-        with pytest.raises(RuntimeError):
-            await failing
-        other.cancel()
-        with suppress(asyncio.CancelledError):
-            await other
-        await work(consumer)
-    assert handled == [*numbers(10)[1:], "0"]
     assert await left(url, name) == []

@@ -9,6 +9,7 @@ import pytest
 
 import amqfast
 from tests.resilience.helpers import bodies, drain, fill, reconnect, take_down, takes
+from tests.support.proxy import Proxy
 from tests.support.waiting import eventually
 
 
@@ -233,3 +234,20 @@ def test_a_log_handler_may_send_on_the_connection_that_logs(connect, classic, cl
     finally:
         logger.removeHandler(handler)
     assert "lost the link" in drain(classic, name)[0].body
+
+
+def test_copies_of_one_id_in_artemis_dead_letter_queue_survive_a_cut(connect, artemis, name):
+    with Proxy(artemis.url) as proxy:
+        conn = connect(proxy)
+        session = conn.session()
+        subscribers = [session.consumer(f"topic://{name}") for _ in range(3)]
+        session.producer(f"topic://{name}").send("x", properties={"test": name})
+        for subscriber in subscribers:
+            subscriber.receive(30).reject(redeliver=False)
+        dead = session.consumer("DLQ", selector=f"test = '{name}'")
+        eventually(lambda: conn.stats.received == 6)
+        dead.receive(30).ack()
+        conn.ping()
+        proxy.cut()
+        eventually(lambda: conn.stats.reconnects)
+        assert [dead.receive(30).redelivered for _ in range(2)] == [True, True]

@@ -103,7 +103,7 @@ class Consumer(Reading[Message]):
 
     async def wind_down(self) -> None:
         if self._automatic and self._finished_cleanly():
-            self.inbox.settle_all(self.inbox.held())
+            self.inbox.settle_on_closing()
         transaction = self.session.transaction
         if transaction is not None and transaction.involves(self):
             transaction.lingering.append(self)  # its messages still belong to the transaction

@@ -32,7 +32,7 @@ class Hub:
     sent: int
     repeated: int
     on_output: Callable[[], None]
-    outcome_of: Callable[[Any], bool | BaseException]
+    outcome_of: Callable[[Any, bool], bool | BaseException]
     def __init__(self, on_command: Callable[[object], None]) -> None: ...
     @property
     def guard(self) -> Guard: ...

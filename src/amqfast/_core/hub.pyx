@@ -60,7 +60,7 @@ cdef class Hub:
     `on_output` asks the front to write. It is called when output should not wait, and for the first
     work after `dozing`; otherwise the front comes by within milliseconds, for as long as it finds
     `active` set. `outcome_of` asks it whether a thread or task has ended: False, True, or the
-    exception that ended it.
+    exception that ended it. On closing, a task that has been told to stop counts as cancelled.
     """
 
     def __init__(self, on_command):

@@ -26,6 +26,10 @@ cdef enum Stage:
 
 # Workers that have ended drift to the front, so each request need look only there.
 cdef int HANDS_CHECKED = 8
+cdef double HANDS_INTERVAL = 0.25
+# Artemis's dead-letter queue holds a copy for each subscription that failed, all under one id. So
+# there a known id is flagged, not dropped, unless it can only be the delivery that was finished.
+cdef int MAYBE_A_COPY = -1
 
 
 cdef list still_held(list messages):
@@ -98,7 +102,9 @@ cdef class Inbox(Intake):
         Intake.link_lost(self)
         self.newest_seen = None
         if self.stored:
-            self.ready.clear()
+            while (message := <Message>self.ready.pop()) is not None:
+                if self.hub.artemis and self.hub.history.is_finished(self.key(message)):
+                    self.hub.history.note_unfinished(self.key(message), MAYBE_A_COPY)
             self.paused = False
             self.withhold_prefetch()
             for message in self.unsettled.values():
@@ -157,9 +163,14 @@ cdef class Inbox(Intake):
         key = self.key(message)
         failures = self.hub.history.unfinished.pop(key, None)
         if failures is not None:
-            message.failures = failures
+            message.failures = max(failures, 0)
             message.redeliveries = max(message.redeliveries, failures, 1)
-        return self.hub.history.is_finished(key)
+        if failures == MAYBE_A_COPY or not self.hub.history.is_finished(key):
+            return False
+        if self.hub.artemis and not message.redeliveries:
+            message.redeliveries = 1
+            return False
+        return True
 
     cdef int finish_previous(self, object worker) except -1:
         cdef Message message
@@ -187,13 +198,23 @@ cdef class Inbox(Intake):
     cdef int empty_hands(self) except -1:
         """Settle what the asking worker had, and what workers that have ended left behind."""
         for worker in list(islice(self.hands, HANDS_CHECKED)):
-            outcome = worker is not self.worker and self.hub.outcome_of(worker)
+            outcome = worker is not self.worker and self.outcome_of(worker, False)
             if outcome is True:
                 self.settle_all(still_held(self.hands.pop(worker)))
             elif outcome is not False:
                 self.consumer.worker_failed(still_held(self.hands.pop(worker)), outcome)
         self.settle_all(still_held(self.hands.pop(self.worker, [])))
         return self.widen(self.ack_threshold) if self.hands else 0
+
+    cdef object outcome_of(self, object worker, bint closing):
+        return worker is not None and self.hub.outcome_of(worker, closing)
+
+    def settle_on_closing(self):
+        """Settle what the program has, but not what a worker has failed on."""
+        self.stow()
+        for worker, messages in list(self.hands.items()):
+            if not isinstance(self.outcome_of(worker, True), BaseException):
+                self.settle_all(still_held(messages))
 
     cdef int stow(self) except -1:
         cdef Message message
@@ -234,7 +255,9 @@ cdef class Inbox(Intake):
             # The broker may have set a smaller prefetch without saying so.
             self.write_acks()
             self.widen(1)
-        return self.pull_within(seconds_left)
+        seconds_left = self.pull_within(seconds_left)
+        # A worker may fail at any time, and only a request notices.
+        return min(seconds_left, HANDS_INTERVAL) if self.hands else seconds_left
 
     # Settling
 

@@ -1,6 +1,7 @@
 """Listeners that take turns on one thread or task."""
 
 cimport cython
+from cpython.time cimport monotonic
 from libc.math cimport INFINITY
 
 from amqfast._core.guard cimport Guard
@@ -9,8 +10,9 @@ from amqfast._core.ring cimport Ring
 
 from contextvars import ContextVar
 
-# After this many items the next listener gets its turn, and so does the event loop.
-cdef Py_ssize_t TURN = 512
+# After this many seconds the next listener gets its turn, and so does the event loop.
+cdef double TURN = 0.005
+cdef Py_ssize_t ITEMS_BETWEEN_CLOCK_READS = 16
 
 current_lane = ContextVar("amqfast_lane", default=None)
 
@@ -45,8 +47,11 @@ cdef class Lane(Signal):
     cdef Guard guard
     cdef Ring waiting
     cdef object item
-    cdef Py_ssize_t left_in_turn
-    cdef readonly Py_ssize_t members
+    cdef Py_ssize_t until_clock_read
+    cdef double turn_ends  # zero between turns
+    cdef Py_ssize_t members
+    cdef bint served
+    cdef public object is_caller  # tells whether it is the lane's own thread or task that calls
     cdef readonly Listener running
     cdef readonly bint excused  # the running listener is closing its own consumer
     cdef readonly bint abandoned  # it was cancelled, and will never return
@@ -55,18 +60,27 @@ cdef class Lane(Signal):
     def __init__(self, Guard guard not None):
         self.guard = guard
         self.waiting = Ring()
-        self.left_in_turn = TURN
         self.turn_over = Signal()
 
     cpdef bint is_ready(self) except -1:
         return self.waiting.size > 0
 
     def add(self, Listener listener not None):
-        """True if the lane needs a thread or task, having had no listener."""
+        """True if the lane needs a thread or task."""
         self.members += 1
         listener.mailbox.listener = listener
         listener.fire()
-        return self.members == 1
+        needed, self.served = not self.served, True
+        return needed
+
+    def goes_on(self):
+        """Once this is false, the thread or task must leave: another may be starting."""
+        with self.guard:
+            self.served = self.members > 0
+            return self.served
+
+    def is_idle(self):
+        return self.members > 0 and self.waiting.size == 0
 
     def serve(self, bint awaits):
         """Call listeners while there is work for them, up to the end of a turn.
@@ -105,18 +119,29 @@ cdef class Lane(Signal):
             if self.running is None:
                 self.running = <Listener>self.waiting.pop()
                 if self.running is None:
+                    self.turn_ends = 0
                     return None
             mailbox = self.running.mailbox
             mailbox.finish_previous(None)
-            if self.left_in_turn == 0:
-                self.left_in_turn = TURN
+            if self.time_is_up():
                 self.end_turn(mailbox)
                 return None
-            self.left_in_turn -= 1
             item = mailbox.hand_out()
             if item is not None:
                 return item
             self.end_turn(mailbox)
+
+    cdef bint time_is_up(self) noexcept:
+        self.until_clock_read -= 1
+        if self.until_clock_read > 0:
+            return False
+        self.until_clock_read = ITEMS_BETWEEN_CLOCK_READS
+        cdef double now = monotonic()
+        if self.turn_ends == 0:
+            self.turn_ends = now + TURN
+        elif now >= self.turn_ends:
+            self.turn_ends = 0
+        return self.turn_ends == 0
 
     cdef int end_turn(self, Mailbox mailbox) except -1:
         cdef Listener listener = self.running
@@ -132,8 +157,16 @@ cdef class Lane(Signal):
 
 
 def excuse_caller():
-    """A close must not wait for the listener that asked for it."""
+    """A close and the listener that asked for it must not wait for each other.
+
+    The listener's own call is let through. A task that it has started may or may not be awaited by
+    it, so then the close waits for the listener, and the result, False, says that the task mustn't.
+    """
     cdef Lane lane = current_lane.get()
-    if lane is not None and lane.running is not None and lane.running.mailbox.stopped:
-        lane.excused = True
-        lane.turn_over.fire()
+    if lane is None or lane.running is None or not lane.running.mailbox.stopped or lane.excused:
+        return True
+    if not lane.is_caller():
+        return False
+    lane.excused = True
+    lane.turn_over.fire()
+    return True

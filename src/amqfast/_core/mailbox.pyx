@@ -66,10 +66,6 @@ cdef class Mailbox(Signal):
         self.guard = guard
         self.ready = Ring()
 
-    @property
-    def backlog(self):
-        return self.ready.size
-
     cpdef bint is_ready(self) except -1:
         return self.stopped or (self.ready.size > 0 and not self.paused)
 

@@ -13,5 +13,4 @@ cdef class Ring:
     cdef int push(self, object item) except -1
     cdef int push_front(self, object item) except -1
     cdef object pop(self)
-    cdef list items(self)
     cdef void clear(self) noexcept

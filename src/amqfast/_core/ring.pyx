@@ -51,13 +51,6 @@ cdef class Ring:
         self.size -= 1
         return item
 
-    cdef list items(self):
-        cdef Py_ssize_t index
-        return [
-            <object>self.slots[(self.head + index) & (self.capacity - 1)]
-            for index in range(self.size)
-        ]
-
     cdef void clear(self) noexcept:
         while self.size:
             self.size -= 1

@@ -53,6 +53,8 @@ class Scope:
         """What a front runs. `cause` is the exception in flight."""
         first = self._closing is None
         closing = self.begin_closing(clean=cause is None)
+        if not excuse_caller():
+            return
         assert self._quieting is not None
         try:
             if cause is None or isinstance(cause, Exception):
@@ -69,7 +71,6 @@ class Scope:
     def begin_closing(self, *, clean: bool = True) -> Operation[None]:
         for scope in self.family():
             scope.stop(clean=clean)
-        excuse_caller()
         if self._closing is None:
             self._quieting = Operation(self._quiet())
             self._closing = Operation(self._close(self._quieting))

@@ -8,7 +8,6 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from types import CoroutineType
 from typing import Any, TypeVar
 
@@ -32,8 +31,7 @@ class Driver:
         self._guard = self._engine.guard
         self._engine.hub.on_output = self._on_output
         self._loop = asyncio.get_running_loop()
-        self._engine.hub.outcome_of = _outcome_of
-        self.current_task = partial(asyncio.current_task, self._loop)
+        self._engine.hub.outcome_of = self._outcome_of
         self._thread = threading.get_ident()
         self._transport: Transport | None = None
         self._timer: asyncio.TimerHandle | None = None
@@ -192,6 +190,15 @@ class Driver:
 
     # Tasks
 
+    def current_task(self) -> asyncio.Task[Any] | None:
+        return asyncio.current_task(self._loop) if threading.get_ident() == self._thread else None
+
+    def _outcome_of(self, task: asyncio.Task[Any], closing: bool) -> bool | BaseException:
+        if task.done():
+            return asyncio.CancelledError() if task.cancelled() else task.exception() or True
+        told_to_stop = closing and task.cancelling() and task is not self.current_task()
+        return asyncio.CancelledError() if told_to_stop else False
+
     def _start_task(self, steps: Steps[None]) -> None:
         task = self._loop.create_task(steps, name="amqfast")
         self._tasks.add(task)
@@ -220,21 +227,20 @@ class Driver:
         task = asyncio.current_task()
         assert task is not None
         serve = lane.serve
-        while lane.members:
+        lane.is_caller = lambda: self.current_task() is task
+        while lane.goes_on():
             try:
                 while (result := serve(True)) is not None:
                     if type(result) is CoroutineType or inspect.isawaitable(result):
                         await result
             except (Exception, asyncio.CancelledError) as error:
-                if task.cancelling():
+                # A failed `TaskGroup` leaves `cancelling` set, so that alone means nothing.
+                if isinstance(error, asyncio.CancelledError) and task.cancelling():
                     self._enter(lane.abandon)
                     raise
                 lane.failed(error)
             else:
-                if lane.is_ready():
-                    await asyncio.sleep(0)
-                elif lane.members:
-                    await self.wait(lane, math.inf)
+                await (self.wait(lane, math.inf) if lane.is_idle() else asyncio.sleep(0))
         self._enter(self._unschedule)
 
     # The process
@@ -269,9 +275,3 @@ class Driver:
             self._transport.after_fork()
         self._transport = None
         self.connection.forked()
-
-
-def _outcome_of(task: asyncio.Task[Any] | None) -> bool | BaseException:
-    if task is None or not task.done():
-        return False
-    return asyncio.CancelledError() if task.cancelled() else task.exception() or True

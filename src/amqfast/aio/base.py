@@ -1,7 +1,7 @@
 """What the public classes have in common: opening, closing, and reading."""
 
 import sys
-from collections.abc import AsyncIterator, Callable, Coroutine, Generator
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator
 from typing import Any, Generic, Self, TypeVar
 
 from amqfast._core.front import check_limit, source_for_asking, taker
@@ -41,6 +41,8 @@ class Closable:
 class Reader(Closable, Generic[T]):
     """A source of messages or events. `async for` goes on until it is closed."""
 
+    _acknowledges = False
+
     def __init__(
         self, driver: Driver, reading: Reading[T], listener: Callable[[T], object] | None = None
     ) -> None:
@@ -50,35 +52,43 @@ class Reader(Closable, Generic[T]):
             driver.listen(reading.listen(listener))
         self._take = taker(reading)
 
-    async def receive(self, timeout: float | None = None) -> T | None:
+    # These note the task when they are called, since `wait_for` and the like run them in another.
+
+    def receive(self, timeout: float | None = None) -> Coroutine[Any, Any, T | None]:
         """The next one, or `None` when the time is up. Cancelling loses nothing."""
+        return self._receive(timeout, self._driver.current_task())
+
+    def receive_batch(
+        self, limit: int, timeout: float | None = None
+    ) -> Coroutine[Any, Any, list[T]]:
+        """Wait for one, and return it with those that have arrived behind it, up to `limit`."""
+        return self._receive_batch(limit, timeout, self._driver.current_task())
+
+    def __aiter__(self) -> AsyncIterator[T]:
+        return _Iteration(self, self._driver, source_for_asking(self._reading))
+
+    def __anext__(self) -> Awaitable[T]:
+        return anext(aiter(self))
+
+    async def _receive(self, timeout: float | None, task: object) -> T | None:
         check_timeout(timeout)
-        task = self._driver.current_task()
         if (item := self._take(task)) is not None:
             return item
         return await self._driver.receive(self._reading.mailbox, timeout, task)
 
-    async def receive_batch(self, limit: int, timeout: float | None = None) -> list[T]:
-        """Wait for one, and return it with those that have arrived behind it, up to `limit`."""
+    async def _receive_batch(self, limit: int, timeout: float | None, task: object) -> list[T]:
         check_limit(limit)
-        first = await self.receive(timeout)
-        if first is None:
-            return []
-        return self._reading.mailbox.take_more(first, limit, self._driver.current_task())
-
-    def __aiter__(self) -> AsyncIterator[T]:
-        return _Iteration(self._driver, source_for_asking(self._reading))
-
-    async def __anext__(self) -> T:
-        return await anext(aiter(self))
+        first = await self._receive(timeout, task)
+        return [] if first is None else self._reading.mailbox.take_more(first, limit, task)
 
 
 class _Iteration(Generic[T]):
-    """One `async for`. Looking its task up once spares a fifth of a message's cost."""
+    """One `async for`. It looks its task up once, and keeps a browser from closing itself."""
 
-    __slots__ = ("_driver", "_mailbox", "_task")
+    __slots__ = ("_driver", "_mailbox", "_reader", "_task")
 
-    def __init__(self, driver: Driver, mailbox: Mailbox[T]) -> None:
+    def __init__(self, reader: Reader[T], driver: Driver, mailbox: Mailbox[T]) -> None:
+        self._reader = reader
         self._driver = driver
         self._mailbox = mailbox
         self._task = driver.current_task()
@@ -99,7 +109,7 @@ class _Iteration(Generic[T]):
 class Opening(Coroutine[Any, Any, C_co]):
     """Something on its way to being open: `await` it, or enter it with `async with`.
 
-    If it can be read, `async for` opens it, reads it and closes it.
+    `async for` opens, reads and closes a browser or a stream of advisories.
     """
 
     def __init__(self, opening: Coroutine[Any, Any, C_co]) -> None:
@@ -126,6 +136,10 @@ class Opening(Coroutine[Any, Any, C_co]):
 
     async def __aiter__(self: "Opening[Reader[T]]") -> AsyncIterator[T]:
         async with self as reader:
+            if reader._acknowledges:  # here the way in which a loop's body ended can't be seen
+                raise TypeError(
+                    "open a consumer with `async with` or `await` before a loop"
+                )
             async for item in reader:
                 yield item
 

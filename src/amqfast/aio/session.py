@@ -44,6 +44,8 @@ class Producer(Closable):
 class Consumer(Reader[Message]):
     """Receives messages. Made by `Session.consumer`."""
 
+    _acknowledges = True
+
     def __init__(
         self,
         driver: Driver,
@@ -56,6 +58,8 @@ class Consumer(Reader[Message]):
 
 class Browser(Consumer):
     """Iterates over a queue without consuming, and closes itself at the end."""
+
+    _acknowledges = False
 
     def __del__(self) -> None:
         if not self.closed:

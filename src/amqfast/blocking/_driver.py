@@ -25,7 +25,7 @@ class Driver:
         self.connection = Connection(settings)
         self._engine = self.connection.engine
         self._guard = self._engine.guard
-        self._engine.hub.outcome_of = lambda thread: not thread.is_alive()
+        self._engine.hub.outcome_of = lambda thread, closing: not thread.is_alive()
         self._pump = pump = Pump(self._engine)
         self.wait, self.defer, self._settle = pump.wait, pump.defer, pump.settle
         self._keeper = _thread("amqfast-housekeeper", self._keep_house)
@@ -110,7 +110,9 @@ class Driver:
     def _run_lane(self, lane: Lane) -> None:
         current_lane.set(lane)
         time.sleep(0.001)  # let `consumer = ...` finish, for a listener that uses that name
-        while lane.members:
+        own = threading.get_ident()
+        lane.is_caller = lambda: threading.get_ident() == own
+        while lane.goes_on():
             try:
                 if (coroutine := lane.serve(False)) is not None:
                     coroutine.close()  # it never ran, so the item has not been handled
@@ -118,7 +120,7 @@ class Driver:
             except BaseException as error:
                 lane.failed(error)
             else:
-                if lane.members and not lane.is_ready():
+                if lane.is_idle():
                     self.wait(lane, math.inf)
         with self._guard:
             self._settle()

@@ -3,6 +3,7 @@
 import math
 import os
 import select
+import selectors
 import socket
 import sys
 import threading
@@ -112,10 +113,10 @@ class Dialler:
 
 
 def _is_connected(attempt: socket.socket) -> bool:
+    with selectors.DefaultSelector() as selector:
+        selector.register(attempt, selectors.EVENT_WRITE)
+        if not selector.select(0):
+            return False
     if code := attempt.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
         raise OSError(code, os.strerror(code))
-    try:
-        attempt.getpeername()
-    except OSError:
-        return False
     return True

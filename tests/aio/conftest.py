@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture(params=["classic", "artemis"])
+def url(request):
+    return request.getfixturevalue(request.param).url
