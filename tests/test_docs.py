@@ -26,7 +26,7 @@ def examples(language):
 
 @pytest.fixture(scope="module")
 def manual_broker():
-    """The examples use plain names such as `orders`, so they don't share the other tests' broker."""
+    """The examples use plain names such as `orders`, so they get a broker of their own."""
     with Broker() as broker:
         yield broker
 

@@ -10,6 +10,7 @@ cdef class History:
     cdef uint64_t *finished
     cdef uint64_t indexed
     cdef dict unfinished
+    cdef set shared  # finished keys that other, unseen messages have too
 
     cdef void record(self, uint64_t key) noexcept
     cdef uint64_t *slot(self, uint64_t key) noexcept

@@ -26,6 +26,7 @@ cdef class History:
         if self.recent == NULL:
             raise MemoryError
         self.unfinished = {}
+        self.shared = set()
 
     def __dealloc__(self):
         PyMem_Free(self.recent)
@@ -79,4 +80,5 @@ cdef class History:
         PyMem_Free(self.finished)
         self.finished = NULL
         self.unfinished.clear()
+        self.shared.clear()
         self.armed = False

@@ -27,9 +27,6 @@ cdef enum Stage:
 # Workers that have ended drift to the front, so each request need look only there.
 cdef int HANDS_CHECKED = 8
 cdef double HANDS_INTERVAL = 0.25
-# Artemis's dead-letter queue holds a copy for each subscription that failed, all under one id. So
-# there a known id is flagged, not dropped, unless it can only be the delivery that was finished.
-cdef int MAYBE_A_COPY = -1
 
 
 cdef list still_held(list messages):
@@ -104,7 +101,7 @@ cdef class Inbox(Intake):
         if self.stored:
             while (message := <Message>self.ready.pop()) is not None:
                 if self.hub.artemis and self.hub.history.is_finished(self.key(message)):
-                    self.hub.history.note_unfinished(self.key(message), MAYBE_A_COPY)
+                    self.hub.history.shared.add(self.key(message))
             self.paused = False
             self.withhold_prefetch()
             for message in self.unsettled.values():
@@ -163,12 +160,14 @@ cdef class Inbox(Intake):
         key = self.key(message)
         failures = self.hub.history.unfinished.pop(key, None)
         if failures is not None:
-            message.failures = max(failures, 0)
+            message.failures = failures
             message.redeliveries = max(message.redeliveries, failures, 1)
-        if failures == MAYBE_A_COPY or not self.hub.history.is_finished(key):
+        if not self.hub.history.is_finished(key):
             return False
-        if self.hub.artemis and not message.redeliveries:
-            message.redeliveries = 1
+        # Artemis's dead-letter queue holds a copy for each subscription that failed, all under one
+        # id. So there a known id is only flagged, unless it must be the delivery that was finished.
+        if self.hub.artemis and (not message.redeliveries or key in self.hub.history.shared):
+            message.redeliveries = max(message.redeliveries, 1)
             return False
         return True
 
