@@ -4,8 +4,12 @@ import pytest
 
 import amqfast
 from amqfast import AdvisoriesUnavailable, Queue, Topic, advisory
+from amqfast._control.artemis import ArtemisRequests
+from amqfast.advisory import _artemis
 from amqfast.testing import Broker, Rule, User
 from tests.advisory.watching import expect, names, synced, until
+from tests.support.proxy import Proxy
+from tests.support.waiting import eventually
 
 EVERYONE = ["managers", "readers", "workers"]
 
@@ -129,3 +133,93 @@ def test_other_notifications_are_unknown_advisories(talkative, conn):
         amqfast.connect(talkative.url, username="workers", password="mistyped")
     notification = expect(events, advisory.UnknownAdvisory).message
     assert notification.properties["_AMQ_NotifType"] == "SECURITY_AUTHENTICATION_VIOLATION"
+
+
+@pytest.mark.parametrize("release", ["artemis", "artemis_newest"])
+def test_a_client_that_reconnects_past_its_ghost(request, release, name):
+    def linked(topology):
+        picture = topology.snapshot()
+        return [
+            sorted(each.address for each in group if each.client_id == name)
+            for group in (picture.connections, picture.consumers)
+        ]
+
+    url = request.getfixturevalue(release).url
+    with amqfast.connect(url) as conn, Proxy(url) as old, Proxy(url) as new:
+        early = conn.presence(name)
+        failover = f"failover:({old.url},{new.url})?randomize=false"
+        with amqfast.connect(failover, client_id=name) as client:
+            consumer = client.session().consumer(name)
+            events = synced(conn, advisory.ConnectionEvent, advisory.ConsumerEvent)
+            watchers = [(early, conn.topology())]
+            ([ghost], _) = linked(watchers[0][1])
+
+            old.refuse()
+            old.cut_client()
+            alive = expect(events, advisory.ConsumerStarted, client_id=name).address
+            watchers.append((conn.presence(name), conn.topology()))
+            for presence, topology in watchers:
+                eventually(lambda p=presence: p.count == 2)
+                eventually(lambda t=topology: linked(t) == [sorted([ghost, alive])] * 2)
+
+            old.cut()
+            seen = until(events, advisory.ConnectionClosed, client_id=name)
+            assert [each.address for each in seen if each.client_id == name] == [ghost] * 2
+            watchers.append((conn.presence(name), conn.topology()))
+            for presence, topology in watchers:
+                eventually(lambda t=topology: linked(t) == [[alive]] * 2)
+                eventually(lambda p=presence: p.count == 1)
+            conn.session().producer(name).send("still there")
+            assert consumer.receive(20).body == "still there"
+
+        assert expect(events, advisory.ConnectionClosed, client_id=name).address == alive
+        for presence, topology in watchers:
+            eventually(lambda p=presence, t=topology: not p.active and linked(t) == [[], []])
+
+
+def drop_column(monkeypatch, listing, column):
+    async def rows(self, asked, *wanted):
+        found = await whole(self, asked, *wanted)
+        return [{k: v for k, v in row.items() if (asked, k) != (listing, column)} for row in found]
+
+    whole = ArtemisRequests.rows
+    monkeypatch.setattr(ArtemisRequests, "rows", rows)
+
+
+def test_an_unreadable_replay_is_refused(conn, name, monkeypatch):
+    drop_column(monkeypatch, "listSessions", "clientID")
+    with pytest.raises(AdvisoriesUnavailable, match="clientID") as caught:
+        conn.presence(name)
+    assert isinstance(caught.value.__cause__, KeyError)
+
+
+def test_an_unreadable_poll_ends_the_topology(conn, name, monkeypatch):
+    topology = conn.topology()
+    drop_column(monkeypatch, "listProducers", "session")
+    conn.session().producer(name).send("x")
+    with pytest.raises(AdvisoriesUnavailable, match="session"):
+        eventually(lambda: not topology.snapshot())
+
+
+def test_an_unreadable_notification_ends_only_the_stream(conn, name, monkeypatch):
+    fact = "_AMQ_RoutingName"
+    events, whole = synced(conn, destination=name), _artemis.facts_in
+    monkeypatch.setattr(
+        _artemis, "facts_in", lambda message: {k: v for k, v in whole(message).items() if k != fact}
+    )
+    session = conn.session()
+    consumer = session.consumer(name)
+    with pytest.raises(AdvisoriesUnavailable, match=fact):
+        events.receive(20)
+    session.producer(name).send("messaging still works")
+    assert consumer.receive(20).body == "messaging still works"
+    assert conn.stats.reconnects == 0
+
+
+def test_an_unreadable_look_up_ends_only_the_stream(conn, name, monkeypatch):
+    events = synced(conn, destination=Topic(name))
+    drop_column(monkeypatch, "listQueues", "routingType")
+    conn.session().consumer(Topic(name), durable="kept")
+    with pytest.raises(AdvisoriesUnavailable, match="routingType"):
+        expect(events, advisory.ConsumerStarted)
+    conn.ping()

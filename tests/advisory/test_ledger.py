@@ -2,6 +2,7 @@
 
 import json
 import sys
+import tracemalloc
 from itertools import islice
 
 import pytest
@@ -151,3 +152,30 @@ def test_a_million_starts_and_stops_leave_memory_flat():
         assert sys.getallocatedblocks() - blocks < 5000
         tape.play(tape.encode([CLOSED]))
         assert expect(events, advisory.Event).client_id == "peer"
+
+
+def test_a_topology_of_100_000_consumers_is_small_and_changes_in_place():
+    def play(steps, laps):
+        lap = tape.encode(steps)
+        for number in range(laps):
+            tape.play(lap.replace(b"#0000", b"#%04d" % number))
+        conn.ping()
+
+    with Tape([opened()]) as tape, amqfast.connect(tape.url) as conn:
+        topology, peer = conn.topology(), "ID:peer#0000"
+        starts = [started(number, Queue(f"q{number}"), peer) for number in range(1000)]
+        stops = [stopped(number, f"q{number}", peer) for number in range(1000)]
+        tracemalloc.start()
+        try:
+            play(starts, 100)
+            size, _ = tracemalloc.get_traced_memory()
+            tracemalloc.reset_peak()
+            play([stops[0], starts[0]], 100)
+            _, peak = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+        assert len(topology.snapshot().consumers) == 100_000
+        assert size < 100_000 * 1500
+        assert peak - size < 100_000 * 4  # less than any copy of the model would take
+        play(stops, 100)
+        assert topology.snapshot().consumers == ()

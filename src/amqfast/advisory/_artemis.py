@@ -5,7 +5,7 @@ and later notifications wait their turn meanwhile. Of topics, producers and dead
 says nothing by itself, so their lists are polled.
 """
 
-from collections import deque
+from collections import Counter, deque
 from contextlib import suppress
 from typing import Any
 
@@ -15,7 +15,7 @@ from amqfast._core.sink import Tap
 from amqfast._wire.message import Message
 from amqfast._wire.structures import DestinationInfo
 from amqfast.advisory import events, topics
-from amqfast.advisory._artemis_model import ArtemisModel
+from amqfast.advisory._artemis_model import ArtemisModel, facts_in
 from amqfast.advisory._artemis_names import is_internal, is_plain, queue_in
 from amqfast.advisory._feed import AdvisoriesDenied, Feed
 from amqfast.advisory._interest import concrete
@@ -103,6 +103,7 @@ class ArtemisFeed(Feed):
         # Each list names things in those after it, so whatever is missing there has gone.
         consumers = await self._requests.broker_list("listAllConsumersAsJSON")
         queues = await self._requests.rows("listQueues")
+        consumers += await self._unlisted(consumers, queues)
         addresses = await self._requests.rows("listAddresses")
         sessions = await self._requests.rows("listSessions")
         connections = await self._requests.rows("listConnections")
@@ -121,9 +122,28 @@ class ArtemisFeed(Feed):
         if self._polls_topics or self._polls_producers or self._clustered:
             self._polling = Operation(self._poll({row["name"] for row in addresses}))
 
+    async def _unlisted(self, consumers: list[Row], queues: list[Row]) -> list[Row]:
+        """The broker lists sessions by name, so two links of one client hide each other's.
+
+        A queue still knows all of its consumers.
+        """
+        listed = Counter(row["queueName"] for row in consumers if not row["browseOnly"])
+        found: list[Row] = []
+        for queue in queues:
+            name = queue["name"]
+            if int(queue["consumerCount"]) > listed[name] and not is_internal(queue["address"]):
+                with suppress(ManagementError):  # it has gone
+                    rows = await self._requests.listing(f"queue.{name}", "listConsumersAsJSON")
+                    found += ({**row, "queueName": name} for row in rows)
+        return found
+
     def _on_notification(self, message: Message) -> None:
-        facts = dict(message.properties.items())
-        look_up = self._look_up_for(facts)
+        try:
+            facts = facts_in(message)
+            look_up = self._look_up_for(facts)
+        except Exception as error:
+            self.on_fault(error)
+            return
         self._held.append((message, facts, look_up))
         if look_up is not None and not look_up.done:
             look_up.waiters.append(self._release)
@@ -176,7 +196,10 @@ class ArtemisFeed(Feed):
                     self._cluster_listed.succeed(None)
             elif self._cluster_marks or not facts.get("_AMQ_Distance"):
                 self._asked_about.discard(facts.get("_AMQ_ConnectionName", ""))
-                self._model.apply(message, facts, look_up.result() if look_up else None)
+                try:
+                    self._model.apply(message, facts, look_up.result() if look_up else None)
+                except Exception as error:
+                    self.on_fault(error)
 
     async def _poll(self, addresses: set[str]) -> None:
         engine, pause = self.engine, _POLL_INTERVAL
@@ -193,6 +216,9 @@ class ArtemisFeed(Feed):
             except Error as error:
                 if self._loaded:
                     self.on_gap(str(error))
+                return
+            except Exception as error:
+                self.on_fault(error)
                 return
             pause = max(_POLL_INTERVAL, (engine.clock() - began) / _POLL_SHARE)
 

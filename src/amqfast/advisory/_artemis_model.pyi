@@ -4,6 +4,8 @@ from amqfast._wire.message import Message
 from amqfast.advisory._ledger import Ledger
 from amqfast.destinations import Destination
 
+def facts_in(message: Message) -> dict[str, Any]: ...
+
 @final
 class ArtemisModel:
     def __init__(self, ledger: Ledger) -> None: ...

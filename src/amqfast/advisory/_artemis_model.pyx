@@ -2,6 +2,9 @@
 
 A listing and the notifications that overlap it describe some things twice, so every change here is
 harmless to repeat. A change without a notification is part of a replay, until the ledger is synced.
+
+An OpenWire client keeps its id when it reconnects, and the broker names sessions after that id. So
+while it still holds the old link, only a connection's name or address tells two sessions apart.
 """
 
 cimport cython
@@ -17,6 +20,7 @@ from amqfast._wire.structures cimport (
     ProducerInfo,
     RemoveSubscriptionInfo,
 )
+from amqfast._wire.values cimport decode_map
 from amqfast.advisory._event cimport Event, new_event
 from amqfast.advisory._ledger cimport Ledger
 
@@ -32,11 +36,35 @@ from amqfast.advisory._artemis_names import (
 from amqfast.destinations import Queue
 
 cdef int MULTICAST = 0
+cdef str MAIN = ":-1"  # ends the name of the session that lasts as long as its OpenWire connection
 # Sessions already tell of connections, and the rest is the broker talking to itself.
 cdef frozenset IGNORED = frozenset([
     "BINDING_UPDATED", "CONNECTION_CREATED", "CONNECTION_DESTROYED",
     "PROPOSAL", "PROPOSAL_RESPONSE", "UNPROPOSAL",
 ])
+
+
+def facts_in(Message message not None):
+    """A notification's properties. `message.properties` would keep them for the event's life."""
+    span = message.index.marshalled_properties
+    return decode_map(message.frame.data + span.at, span.size, False)
+
+
+cdef str openwire_id(str session):
+    """The client's own id for a session's connection. Empty for other protocols."""
+    return session[:max(session.rfind(":"), 0)]
+
+
+cdef tuple consumer_key(str session, address, number):
+    return (f"{session}@{address}" if ":" in session else session, number)
+
+
+cdef tuple consumer_in(dict facts):
+    return consumer_key(
+        facts.get("_AMQ_SessionName") or "",
+        facts.get("_AMQ_RemoteAddress"),
+        facts.get("_AMQ_ConsumerName"),
+    )
 
 
 cdef ConnectionInfo describe(str name, client_id, user, address):
@@ -53,11 +81,13 @@ cdef class ArtemisModel:
     cdef Ledger ledger
     cdef readonly dict connections  # name: the names of its sessions
     cdef readonly dict topics  # address: destination
-    cdef dict sessions  # name: the name of its connection
-    cdef dict openwire_ids  # an OpenWire connection's own id: the broker's name for it
+    cdef dict sessions  # name, in other protocols than OpenWire: the name of its connection
+    cdef dict openwire_ids  # an OpenWire connection's own id: the broker's name for its last link
+    cdef dict addresses  # a connection's name: its remote address, once that is known
+    cdef dict names  # the reverse
     cdef dict temporaries  # a connection's name: the names of its temporary destinations
     cdef dict bindings  # by queue name
-    cdef dict consumers  # (session, number): start
+    cdef dict consumers  # by consumer_key: start
     cdef dict producers  # (session, number): start
     cdef dict remote  # a queue on another node: the starts of its consumers
     cdef long long remote_count
@@ -66,7 +96,7 @@ cdef class ArtemisModel:
         self.ledger = ledger
         self.connections, self.topics, self.sessions, self.openwire_ids = {}, {}, {}, {}
         self.temporaries, self.bindings, self.consumers = {}, {}, {}
-        self.producers, self.remote = {}, {}
+        self.producers, self.remote, self.addresses, self.names = {}, {}, {}, {}
 
     def load(self, list sessions, list connections, list topics, list queues, list consumers):
         """Take in the rows of the broker's listings."""
@@ -75,8 +105,12 @@ cdef class ArtemisModel:
             name = row["connectionID"]
             if name in details:
                 address = details[name]["remoteAddress"]
-                info = describe(name, row["clientID"], row["user"], address)
-                self.open_session(None, row["id"], info)
+                self.open_session(None, row["id"], name, row["clientID"], row["user"], address)
+        for name, row in details.items():
+            # Another link of the same client may have taken its sessions off the list.
+            if row["protocol"] == "OPENWIRE" and row["clientID"]:
+                address = row["remoteAddress"]
+                self.open_session(None, MAIN, name, row["clientID"], row["users"], address)
         for address in topics:
             self.add_topic(address)
         for row in queues:
@@ -84,48 +118,56 @@ cdef class ArtemisModel:
                 self.bind(None, row)
         counts = {row["name"]: int(row["consumerCount"]) for row in queues}
         for row in consumers:
-            if not row["browseOnly"]:  # their ends are never announced
-                queue, key = row["queueName"], (row["sessionID"], row["consumerID"])
-                self.start_consumer(None, key, queue, row.get("filter"), counts.get(queue), None)
+            queue, session, name = row["queueName"], row["sessionID"], row["connectionID"]
+            if row["browseOnly"]:  # their ends are never announced
+                continue
+            if name not in self.connections:
+                if openwire_id(session):
+                    continue
+                name = None
+            elif openwire_id(session):
+                self.openwire_ids.setdefault(openwire_id(session), name)
+            key = consumer_key(session, self.addresses.get(name), row["consumerID"])
+            self.start_consumer(None, key, name, queue, row.get("filter"), counts.get(queue), None)
 
     def apply(self, Message message not None, dict facts not None, dict row):
         """Take in a notification. `row` is what a look-up found about its subject, if anything."""
         kind = facts["_AMQ_NotifType"]
-        address, queue = facts.get("_AMQ_Address") or "", queue_in(facts)
-        key = (facts.get("_AMQ_SessionName"), facts.get("_AMQ_ConsumerName"))
+        address, session = facts.get("_AMQ_Address") or "", facts.get("_AMQ_SessionName")
         selector, count = facts.get("_AMQ_FilterString"), facts.get("_AMQ_ConsumerCount")
         if facts.get("_AMQ_Distance"):
             self.apply_remote(message, kind, facts)
         elif kind == "CONSUMER_CREATED":
-            if key[0] is not None:
-                self.start_consumer(message, key, queue, selector, count, facts)
+            if session is not None:
+                key = consumer_in(facts)
+                name = self.locate(session, facts.get("_AMQ_RemoteAddress"))
+                self.start_consumer(message, key, name, queue_in(facts), selector, count, facts)
         elif kind == "CONSUMER_CLOSED":
-            self.stop_member(message, events.ConsumerStopped, self.consumers.pop(key, None), count)
+            start = self.consumers.pop(consumer_in(facts), None)
+            self.stop_member(message, events.ConsumerStopped, start, count)
         elif kind == "BINDING_ADDED":
             if facts.get("_AMQ_Binding_Type") == 0:  # not a divert, nor a repeat for a cluster
                 self.bind(message, row or guessed_row(facts))
         elif kind == "BINDING_REMOVED":
-            self.unbind(message, queue)
+            self.unbind(message, queue_in(facts))
         elif kind == "SESSION_CREATED":
             row = row or {}
             client_id = facts.get("_AMQ_Client_ID") or row.get("clientID")
             name, user = facts.get("_AMQ_ConnectionName"), facts.get("_AMQ_User")
-            self.open_session(
-                message, key[0], describe(name, client_id, user, row.get("remoteAddress"))
-            )
+            self.open_session(message, session, name, client_id, user, row.get("remoteAddress"))
         elif kind == "SESSION_CLOSED":
-            self.close_session(message, key[0])
+            self.close_session(message, session, facts.get("_AMQ_ConnectionName"))
         elif kind == "ADDRESS_ADDED":
             if facts.get("_AMQ_Routing_Type") == MULTICAST:
                 self.add_topic(address, message)
         elif kind == "ADDRESS_REMOVED":
             self.remove_topic(address, message)
         elif kind == "CONSUMER_SLOW":
-            self.report_slow(message, self.consumers.get(key))
+            self.report_slow(message, self.consumers.get(consumer_in(facts)))
         elif kind == "MESSAGE_DELIVERED":
-            self.report_message(message, events.MessageDispatched, queue)
+            self.report_message(message, events.MessageDispatched, queue_in(facts))
         elif kind == "MESSAGE_EXPIRED":
-            self.report_message(message, events.MessageExpired, queue)
+            self.report_message(message, events.MessageExpired, queue_in(facts))
         elif kind not in IGNORED:
             self.ledger.emit(new_event(events.UnknownAdvisory, message))
 
@@ -138,30 +180,58 @@ cdef class ArtemisModel:
 
     # Connections. One is open for as long as it has a session.
 
-    cdef open_session(self, Message message, str session, ConnectionInfo info):
-        name = info.connection_id.value
-        self.sessions[session] = name
-        self.connections.setdefault(name, set()).add(session)
-        if session.endswith(":-1"):  # each OpenWire connection has one such
-            self.openwire_ids[session[:-3]] = name
-        self.ledger.open_connection(self.starting(events.ConnectionOpened, message, info, name))
+    cdef open_session(self, Message message, str session, str name, client_id, user, address):
+        own_id = openwire_id(session)
+        if ":" not in session:
+            self.sessions[session] = name
+        elif own_id and (name not in self.connections or own_id not in self.openwire_ids):
+            self.openwire_ids[own_id] = name
+        if address:
+            self.addresses[name], self.names[address] = address, name
+        if name not in self.connections:
+            self.connections[name] = set()
+            info = describe(name, client_id, user, address)
+            self.ledger.open_connection(self.starting(events.ConnectionOpened, message, info, name))
+        self.connections[name].add(MAIN if session.endswith(MAIN) else session)
 
-    cdef close_session(self, Message message, str session):
-        name = self.sessions.pop(session, None)
-        if name is None:
-            return
-        if session.endswith(":-1") and self.openwire_ids.get(session[:-3]) == name:
-            del self.openwire_ids[session[:-3]]
-        self.connections[name].discard(session)
-        if not self.connections[name]:
-            del self.connections[name]
+    cdef close_session(self, Message message, str session, str name):
+        self.sessions.pop(session, None)
+        if name in self.connections:
+            self.connections[name].discard(MAIN if session.endswith(MAIN) else session)
+            if not self.connections[name]:
+                self.close_connection(message, name, openwire_id(session))
+
+    cdef close_connection(self, Message message, str name, str own_id):
+        del self.connections[name]
+        address = self.addresses.pop(name, None)
+        if self.names.get(address) == name:
+            del self.names[address]
+        if self.openwire_ids.get(own_id) == name:
+            del self.openwire_ids[own_id]
+        temporaries = self.temporaries.pop(name, ())
+        if own_id in self.openwire_ids:  # the client lives on
+            self.temporaries.setdefault(self.openwire_ids[own_id], set()).update(temporaries)
+        else:
             # The broker announces the end of a queue later, and that of a topic never.
-            for address in self.temporaries.pop(name, ()):
-                self.unbind(message, address)
-                self.remove_topic(address, message)
-            event = new_event(events.ConnectionClosed, message)
-            event.connection_id = name
-            self.ledger.close_connection(event)
+            for temporary in temporaries:
+                self.unbind(message, temporary)
+                self.remove_topic(temporary, message)
+        event = new_event(events.ConnectionClosed, message)
+        event.connection_id = name
+        self.ledger.close_connection(event)
+
+    cdef str locate(self, str session, address):
+        """The name of a session's connection. The session's own notification may be yet to come."""
+        if ":" not in session:
+            return self.sessions.get(session)
+        if address in self.names:
+            return self.names[address]
+        name = self.openwire_ids.get(openwire_id(session))
+        if name is None or name in self.addresses:  # this link is newer still
+            return None
+        if address:
+            self.addresses[name], self.names[address] = address, name
+        return name
 
     # Destinations
 
@@ -235,13 +305,12 @@ cdef class ArtemisModel:
         event.destination = binding.destination
         return event
 
-    cdef start_consumer(self, Message message, tuple key, str queue, selector, count, dict facts):
+    cdef start_consumer(
+        self, Message message, tuple key, str name, str queue, selector, count, dict facts
+    ):
         binding = self.bindings.get(queue)
         if binding is None or key in self.consumers:
             return
-        session = key[0]
-        # A session's own notification may come after its consumer's.
-        name = self.sessions.get(session) or self.openwire_ids.get(session.rpartition(":")[0])
         event = self.consumers[key] = self.consumer_start(message, key, binding, selector, name)
         event.detail = count
         if facts is not None:
@@ -262,11 +331,11 @@ cdef class ArtemisModel:
 
     def list_producers(self, list rows):
         """Take in the broker's present list, which is all that it offers on producers."""
-        listed = {(row["session"], int(row["id"])): row["address"] for row in rows}
+        listed = {(row["session"], int(row["id"])): row for row in rows}
         for key in self.producers.keys() - listed.keys():
             self.stop_member(None, events.ProducerStopped, self.producers.pop(key), None)
-        for key, address in listed.items():
-            name = self.sessions.get(key[0])
+        for key, row in listed.items():
+            address, name = row["address"], self.locate(key[0], row["remoteAddress"])
             if key in self.producers or name is None:
                 continue
             if address == "ANONYMOUS" or is_internal(address):  # Classic leaves these out too

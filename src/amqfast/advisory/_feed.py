@@ -17,7 +17,10 @@ class AdvisoriesDenied(AdvisoriesUnavailable, PermissionDenied):
 
 
 class Feed:
-    """Writes to `ledger` until it is closed. `on_gap` hears why, if it may have missed events."""
+    """Writes to `ledger` until it is closed.
+
+    `on_gap` hears why it may have missed events, and `on_fault` of an exception that nobody awaits.
+    """
 
     def __init__(
         self,
@@ -25,6 +28,7 @@ class Feed:
         interest: Interest,
         ledger: Ledger,
         on_gap: Callable[[str], None],
+        on_fault: Callable[[Exception], None],
         flowing: Completion[None],
     ) -> None:
         self.connection = connection
@@ -32,6 +36,7 @@ class Feed:
         self.interest = interest
         self.ledger = ledger
         self.on_gap = on_gap
+        self.on_fault = on_fault
         self.flowing = flowing  # to be completed once it is plain that events will come
         self.session = Session(connection, "auto", transacted=False)
         self.prepare()

@@ -107,11 +107,12 @@ class Watch(Reading[Event]):
         await self.room()
         await self.engine.online()
         kind = _feed_class(self.engine.kind)
-        feed = kind(self.connection, self.interest, self.ledger, self.break_off, self.flowing)
-        self._feed = feed
+        feed = self._feed = kind(
+            self.connection, self.interest, self.ledger, self.break_off, self._failed, self.flowing
+        )
         try:
             await feed.replay()
-        except Error as error:
+        except Exception as error:
             if self._feed is feed:
                 self._failed(error)
             return
@@ -120,7 +121,13 @@ class Watch(Reading[Event]):
             self.flowing.succeed(None)
             self.first_synced.succeed(None)
 
-    def _failed(self, error: Error) -> None:
+    def _failed(self, error: Exception) -> None:
+        if not isinstance(error, Error):  # a new replay would only meet it again
+            cause, error = (
+                error,
+                AdvisoriesUnavailable(f"can't read the broker's events: {error!r}"),
+            )
+            error.__cause__ = cause
         if not self.flowing.done:
             self.end(error)
         elif isinstance(error, AdvisoriesUnavailable | PermissionDenied):
