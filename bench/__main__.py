@@ -1,5 +1,6 @@
 """`python -m bench`: amqfast and its peers, in turns."""
 
+import compileall
 import json
 import os
 import platform
@@ -14,6 +15,7 @@ import cpuinfo  # comes with pytest-benchmark
 from rich.console import Console
 from rich.markdown import Markdown
 
+import amqfast
 from amqfast.testing import _jvm
 from bench import report
 from bench.measure import measure
@@ -86,6 +88,8 @@ def main(targets, clients, seconds, rounds, seed, tape, saved, load, write_docs)
         if not (workloads := plan(run["targets"], clients.split(","))):
             raise click.UsageError(f"No client of these targets matches {clients!r}.")
         saved.parent.mkdir(parents=True, exist_ok=True)
+        # pip has compiled the peers, and an editable install may never be.
+        compileall.compile_dir(Path(amqfast.__file__).parent, quiet=1)
         with Stage(seed, tape) as stage:
             for workload, names in workloads.items():
                 results = measure(WORKLOADS[workload], names, stage, seconds, rounds)

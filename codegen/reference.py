@@ -1,6 +1,6 @@
 """`python -m codegen.reference` writes docs/reference.md from signatures and docstrings.
 
-Signatures come from the source and the stubs. Docstrings of native code come from the built modules.
+Signatures come from the source and the stubs, and native docstrings from the built modules.
 """
 
 import inspect
@@ -13,6 +13,7 @@ import griffe
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "reference.md"
 MODULES = ["", ".aio", ".java", ".advisory", ".management", ".commands", ".testing"]
+INTERNAL = {"unpack", "wire_id"}  # of `Message`, for the engine
 HEADER = """# Reference
 
 Built from the docstrings by `make reference`. Whatever isn't listed here is private. Durations are
@@ -41,7 +42,12 @@ def signature(item: Item) -> str:
         bases = ", ".join(str(base) for base in item.bases if str(base)[0].isupper())
         return f"class {item.name}({bases})" if bases else f"class {item.name}"
     function = item.overloads[-1] if item.overloads else item
-    text = function.signature(name=item.name).replace("(self, ", "(").replace("(self)", "()")
+    text = (
+        function.signature(name=item.name, return_type=True)
+        .replace("(self, ", "(")
+        .replace("(self)", "()")
+    )
+    text = text.removesuffix(" -> None")
     return f"async {text}" if "async" in function.labels else text
 
 
@@ -49,7 +55,7 @@ def members(item: Item, public: set[str]) -> Iterator[Item]:
     """A class's own members, and those that it gets from bases without an entry."""
     for name, member in item.all_members.items():
         inherited = name not in item.members
-        if name.startswith("_") or (inherited and member.final_target.parent.path in public):
+        if name.startswith("_") or name in INTERNAL or (inherited and member.final_target.parent.path in public):
             continue
         yield member
 

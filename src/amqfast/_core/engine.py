@@ -142,9 +142,9 @@ class Engine:
         self.timers.run_due()
         hub, now = self.hub, self.clock()
         if not hub.dozing and now >= self._next_flush:
-            hub.write_acks()
             if not hub.active:
                 hub.doze()
+            hub.write_due_acks()
             hub.active = False
             self._next_flush = now + FLUSH_INTERVAL
 

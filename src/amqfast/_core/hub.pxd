@@ -58,6 +58,7 @@ cdef class Hub:
     cpdef int submit(self, Request request) except -1
     cdef int owe_acks(self, Route route) except -1
     cpdef int write_acks(self) except -1
+    cdef int write_acks_of(self, Py_ssize_t count) except -1
     cpdef bint has_room(self) noexcept
     cdef int stir(self, bint urgent) except -1
     cdef int stir_after_send(self, double now) except -1

@@ -22,6 +22,7 @@ cdef double BURST_GAP = 30e-6
 # A stream is at least this many frames in this many seconds.
 cdef Py_ssize_t STREAM_FRAMES = 80
 cdef double STREAM_PERIOD = 2e-3
+cdef Py_ssize_t STREAM_ACKS = 128
 
 
 cdef class Route(Mailbox):
@@ -191,9 +192,17 @@ cdef class Hub:
         return 0
 
     cpdef int write_acks(self) except -1:
+        return self.write_acks_of(len(self.owing)) if self.owing else 0
+
+    def write_due_acks(self):
+        """In a stream to very many consumers they take turns, or each ack would cover little."""
+        self.write_acks_of(STREAM_ACKS if self.streaming else len(self.owing))
+
+    cdef int write_acks_of(self, Py_ssize_t count) except -1:
         cdef Route route
-        while self.owing:
-            route = self.owing.pop()
+        turn = self.owing[:count]
+        del self.owing[:count]
+        for route in turn:
             route.owes_acks = False
             route.write_acks()
         return 0

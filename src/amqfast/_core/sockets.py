@@ -1,4 +1,4 @@
-"""The parts of dialling that both fronts share."""
+"""The parts of dialling and reading that both fronts share."""
 
 import errno
 import socket
@@ -7,6 +7,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from amqfast.url import Endpoint
+
+# While messages stream in, a pause of this many seconds makes reads fewer and larger.
+NAP = 0.0005
+# A read of this size suggests that more is waiting.
+FULL_READ = 32 << 10
 
 Address = tuple[socket.AddressFamily, socket.SocketKind, int, str, Any]
 

@@ -12,10 +12,6 @@ from amqfast._core.engine import Engine
 from amqfast._core.link import Link
 from amqfast.errors import ConnectionLost
 
-# While messages stream in, a pause after each small read makes reads fewer and larger.
-_NAP = 0.0005
-_FULL_READ = 32 << 10
-
 
 class Transport(asyncio.BufferedProtocol):
     """`enter` runs a call into the engine, and then brings everything in line with it."""
@@ -98,14 +94,14 @@ class Transport(asyncio.BufferedProtocol):
 
     def get_buffer(self, sizehint: int) -> memoryview:
         wanted = self.link is self._engine.link
-        return self.link.buffer() if wanted else memoryview(bytearray(_FULL_READ))
+        return self.link.buffer() if wanted else memoryview(bytearray(sockets.FULL_READ))
 
     def buffer_updated(self, nbytes: int) -> None:
         if self.link is self._engine.link:
             self._enter(lambda: self._engine.received(nbytes))
-        if self._engine.hub.streaming and nbytes < _FULL_READ and self._stream is not None:
+        if self._engine.hub.streaming and nbytes < sockets.FULL_READ and self._stream is not None:
             self._stream.pause_reading()
-            self._loop.call_later(_NAP, self._stream.resume_reading)
+            self._loop.call_later(sockets.NAP, self._stream.resume_reading)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._writable = False

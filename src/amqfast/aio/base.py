@@ -137,9 +137,7 @@ class Opening(Coroutine[Any, Any, C_co]):
     async def __aiter__(self: "Opening[Reader[T]]") -> AsyncIterator[T]:
         async with self as reader:
             if reader._acknowledges:  # here the way in which a loop's body ended can't be seen
-                raise TypeError(
-                    "open a consumer with `async with` or `await` before a loop"
-                )
+                raise TypeError("open a consumer with `async with` or `await` before a loop")
             async for item in reader:
                 yield item
 

@@ -16,15 +16,15 @@ from amqfast._core.engine import Engine
 from amqfast._core.link import Link
 from amqfast._core.mailbox import Signal
 from amqfast._core.operations import Operation, Steps
+from amqfast._core.sockets import NAP
 from amqfast.blocking._polling import Bell, Dialler
 from amqfast.blocking._transport import Transport
 from amqfast.errors import Error
 
 # Waits are sliced, since on Windows only that lets Ctrl-C through.
 _SLICE = 0.5
-# While messages stream in, a pause before each read makes reads fewer and larger.
-_NAP = 0.0005
 _READS_A_VISIT = 16
+_LEFT_TO_PROGRAM = 0.05
 
 
 class Pump:
@@ -38,6 +38,7 @@ class Pump:
         self._followers: dict[Callable[[], None], None] = {}
         self._leader_bell, self._keeper_bell = Bell(), Bell()
         self._was_read = False
+        self._program_came_at = -math.inf
         self._keeper_due = -math.inf  # it needs no bell for anything later than this
         self._keeper_reads = self._keeper_writes = False
         self._deferred: deque[Steps[None]] = deque()
@@ -111,7 +112,7 @@ class Pump:
     def _lead(self, transport: Transport, timeout: float) -> None:
         if timeout > 0 and not transport.flowing:
             if self._hub.streaming and not transport.unsent:
-                time.sleep(min(_NAP, timeout))
+                time.sleep(min(NAP, timeout))
             else:
                 self._leader_bell.wait(
                     transport.descriptor, read=True, write=bool(transport.unsent), timeout=timeout
@@ -240,17 +241,26 @@ class Pump:
                 Operation(self._deferred.popleft())
             engine, transport = self._engine, self._transport
             if transport is not None:
-                if self._leader is None and not self._was_read:
-                    # A program that is taking messages does best to read them itself, just before
-                    # it needs them: what is read far ahead has left the processor's cache by then.
-                    for _ in range(1 if self._guard.program_came else _READS_A_VISIT):
+                if self._leader is None and not self._was_read and self._reads_ahead(transport):
+                    for _ in range(_READS_A_VISIT):
                         if not (transport.read() and transport.flowing):
                             break
                 if transport.broken is not None and transport.link is engine.link:
                     engine.link_down(transport.broken)
-            self._was_read = self._guard.program_came = False
+            self._was_read = False
             engine.tick()
             self.settle()
+
+    def _reads_ahead(self, transport: Transport) -> bool:
+        """A program that is taking messages does best to read them itself, as it needs them.
+
+        What is read far ahead takes memory, and has left the processor's cache when its turn comes.
+        """
+        now = time.monotonic()
+        if self._guard.program_came:
+            self._guard.program_came, self._program_came_at = False, now
+        quiet = now - min(self._program_came_at, transport.link.last_read)
+        return self._keeper_reads or quiet > _LEFT_TO_PROGRAM
 
 
 class _Sleeper:

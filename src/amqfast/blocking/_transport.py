@@ -4,10 +4,8 @@ import socket
 
 from amqfast._core.engine import Engine
 from amqfast._core.link import Link
+from amqfast._core.sockets import FULL_READ
 from amqfast.errors import ConnectionLost
-
-# A read of this size suggests that more is waiting.
-FULL_READ = 32 << 10
 
 
 class Transport:
