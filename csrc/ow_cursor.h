@@ -9,17 +9,25 @@
 
 #if defined(__GNUC__)
 #define OW_INLINE static inline __attribute__((always_inline))
+#define OW_OUTLINE __attribute__((noinline, unused))
 #define OW_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #else
 #define OW_INLINE static inline
+#define OW_OUTLINE
 #define OW_UNLIKELY(condition) (condition)
 #endif
+
+#define OW_NO_FLAGS 1
+#define OW_FLAG_BYTES 7 /* as many as fit in a word, with the mark */
 
 /* Offsets and lengths stay below 2^32 and are added in 64 bits, so no sum wraps. */
 typedef struct {
     const uint8_t *data;
     uint64_t at, end;
-    uint64_t bit, bit_end; /* tight encoding keeps its booleans apart; counted from `data` */
+    /* Tight encoding keeps its booleans apart. The next few wait in `flags`, lowest first, below a
+     * one that marks their end; the others are the bytes from `flags_at` to `flags_end`. */
+    uint64_t flags;
+    uint32_t flags_at, flags_end;
     int overrun;
 } ow_cursor;
 
@@ -29,7 +37,7 @@ typedef struct {
 } ow_span;
 
 OW_INLINE ow_cursor ow_open(const uint8_t *data, uint64_t size) {
-    ow_cursor c = {data, 0, size, 0, 0, 0};
+    ow_cursor c = {data, 0, size, OW_NO_FLAGS, 0, 0, 0};
     return c;
 }
 
@@ -78,24 +86,41 @@ OW_INLINE ow_span ow_take(ow_cursor *c, uint32_t size) {
     return span;
 }
 
-/* Step over the booleans that open a tight frame, and aim `bit` at them. */
+/* Step over the booleans that open a tight frame, and note where they are. */
 OW_INLINE void ow_open_flags(ow_cursor *c) {
     uint32_t size = ow_u8(c);
     if (size == 0xC0) size = ow_u8(c);
     else if (size == 0x80) size = ow_u16(c);
     ow_span flags = ow_take(c, size);
-    c->bit = (uint64_t)flags.at * 8;
-    c->bit_end = c->bit + (uint64_t)flags.size * 8;
+    c->flags_at = flags.at;
+    c->flags_end = flags.at + flags.size;
+}
+
+/* Takes values, not the cursor, so that a caller's cursor can stay in registers. */
+static OW_OUTLINE uint64_t ow_load_flags(const uint8_t *p, uint32_t count) {
+    uint64_t flags = OW_NO_FLAGS;
+    if (count >= OW_FLAG_BYTES) {
+        uint64_t low = p[0] | p[1] << 8 | p[2] << 16 | (uint32_t)p[3] << 24;
+        uint64_t high = p[3] | p[4] << 8 | p[5] << 16 | (uint32_t)p[6] << 24;
+        return flags << 56 | high << 24 | low;
+    }
+    while (count) flags = flags << 8 | p[--count];
+    return flags;
 }
 
 OW_INLINE int ow_flag(ow_cursor *c, int tight) {
     if (!tight) return ow_u8(c) != 0;
-    if (OW_UNLIKELY(c->bit >= c->bit_end)) {
-        c->overrun = 1;
-        return 0;
+    if (OW_UNLIKELY(c->flags == OW_NO_FLAGS)) {
+        if (c->flags_at >= c->flags_end) {
+            c->overrun = 1;
+            return 0;
+        }
+        c->flags = ow_load_flags(c->data + c->flags_at, c->flags_end - c->flags_at);
+        c->flags_at += OW_FLAG_BYTES;
     }
-    uint64_t bit = c->bit++;
-    return c->data[bit >> 3] >> (bit & 7) & 1;
+    int flag = c->flags & 1;
+    c->flags >>= 1;
+    return flag;
 }
 
 OW_INLINE int64_t ow_long(ow_cursor *c, int tight) {

@@ -47,6 +47,8 @@ cdef class Hub:
     cdef Decoder decoder
     cdef Encoder encoder
     cdef object on_command
+    cdef Route recent  # messages come in runs
+    cdef int64_t recent_value
     cdef list owing
     cdef int last_command_id
     cdef double last_send

@@ -73,6 +73,10 @@ cdef class Hub:
         self.on_command = on_command
         self.dozing = True
 
+    def unroute(self, consumer_value):
+        self.routes.pop(consumer_value, None)
+        self.recent = None
+
     def attach(self, Decoder decoder, Encoder encoder):
         self.decoder = decoder
         self.encoder = encoder
@@ -117,7 +121,10 @@ cdef class Hub:
             if command is None:
                 break
             if type(command) is Message:
-                route = self.routes.get((<Message>command).consumer_value)
+                if self.recent is None or (<Message>command).consumer_value != self.recent_value:
+                    self.recent_value = (<Message>command).consumer_value
+                    self.recent = self.routes.get(self.recent_value)
+                route = self.recent
                 if route is not None:
                     self.received += 1
                     self.burst_frames += route.deep

@@ -96,7 +96,7 @@ class Subscription:
         return False
 
     def _forget(self) -> int:
-        self.engine.hub.routes.pop(self.id.value, None)
+        self.engine.hub.unroute(self.id.value)
         self.session.connection.subscriptions.pop(self.id.value, None)
         self.engine.resources.pop(self, None)
         return self.sink.leave()

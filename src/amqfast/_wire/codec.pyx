@@ -149,7 +149,7 @@ cdef class Decoder:
             if code == 0 or (code == PRODUCER_ACK and not self.producer_acks):
                 continue
             r.format = self.format
-            r.depth = 0
+            r.depth = r.embedded.at = 0
             r.slots = self.slots
             r.references = self.references
             r.reference = 0

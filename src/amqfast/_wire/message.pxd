@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
 from amqfast._wire.native cimport Format
-from amqfast._wire.reading cimport Mark, MessageIndex, Reader, Reference
+from amqfast._wire.reading cimport Embedded, Mark, MessageIndex, Reader, Reference
 from amqfast._wire.structures cimport MessageFrame, MessageId
 
 
@@ -10,10 +10,11 @@ from amqfast._wire.structures cimport MessageFrame, MessageId
 cdef class Frame:
     cdef const uint8_t* data
     cdef uint32_t size
-    cdef uint32_t bit_end
+    cdef uint32_t flags_end
     cdef Format format
     cdef Reference* references
     cdef uint32_t reference_count
+    cdef Embedded* embedded
     cdef size_t block_size
     cdef object buffer  # owns `data`, if that wasn't copied
 

@@ -70,14 +70,17 @@ cdef class Frame:
 cdef Frame keep_frame(Reader* r, object buffer):
     """Take over a reader's references. Copy its bytes, unless `buffer` will keep them alive."""
     cdef Frame frame = Frame.__new__(Frame)
-    cdef size_t table = r.reference * sizeof(Reference)
+    cdef size_t references = r.reference * sizeof(Reference)
+    cdef size_t table = references + (sizeof(Embedded) if r.embedded.at else 0)
     frame.block_size = table + (r.cursor.end if buffer is None else 0)
     cdef uint8_t* block = <uint8_t*>ow_pool_take(&pool, frame.block_size) if RECYCLING else NULL
     if block == NULL:
         block = <uint8_t*>PyMem_Malloc(ow_pool_size(frame.block_size))
         if block == NULL:
             raise MemoryError
-    memcpy(block, r.references, table)
+    memcpy(block, r.references, references)
+    if r.embedded.at:
+        frame.embedded = <Embedded*>memcpy(block + references, &r.embedded, sizeof(Embedded))
     frame.references = <Reference*>block
     frame.reference_count, r.reference = r.reference, 0
     if buffer is None:
@@ -85,13 +88,15 @@ cdef Frame keep_frame(Reader* r, object buffer):
     else:
         frame.data, frame.buffer = r.cursor.data, buffer
     frame.size = <uint32_t>r.cursor.end
-    frame.bit_end = <uint32_t>r.cursor.bit_end
+    frame.flags_end = r.cursor.flags_end
     frame.format = r.format
     return frame
 
 
 cdef inline int seek(Reader* r, Frame frame, Mark at) except -1:
-    r.cursor = ow_cursor(frame.data, at.at, frame.size, at.bit, frame.bit_end, False)
+    r.cursor = ow_cursor(
+        frame.data, at.at, frame.size, at.flags, at.flags_at, frame.flags_end, False
+    )
     r.format = frame.format
     r.depth = 0
     r.slots = NULL
@@ -342,7 +347,11 @@ cdef object decode_structure(Message message):
         return read_fields(&r, code) if code else None
     cdef Message embedded = Message.__new__(Message)
     embedded.frame = message.frame
-    embedded.scan(&r, code)
+    if message.frame.embedded != NULL and message.frame.embedded.at == r.cursor.at:
+        embedded.code, embedded.start = code, mark(&r.cursor)
+        embedded.index = message.frame.embedded.index
+    else:
+        embedded.scan(&r, code)
     embedded.redeliveries = max(embedded.index.redelivery_counter, 0)
     return embedded
 

@@ -38,7 +38,8 @@ cdef struct Format:
 cdef extern from "ow_cursor.h" nogil:
     ctypedef struct ow_cursor:
         const uint8_t* data
-        uint64_t at, end, bit, bit_end
+        uint64_t at, end, flags
+        uint32_t flags_at, flags_end
         bint overrun
 
     ctypedef struct ow_span:

@@ -1,5 +1,5 @@
 from cpython.object cimport PyObject
-from libc.stdint cimport int8_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int8_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from amqfast._wire.native cimport Format, ow_cursor, ow_span
 
@@ -13,8 +13,15 @@ cdef struct Reference:  # what a cached field meant when it was scanned; nulls h
     uint32_t at  # just past its slot number
 
 cdef struct Mark:  # where a field starts
+    uint64_t flags
+    uint32_t flags_at
     uint32_t at
-    uint32_t bit
+
+include "message_index.pxi"
+
+cdef struct Embedded:  # the message inside an advisory, as its scan found it
+    uint32_t at  # zero if there is none
+    MessageIndex index
 
 cdef struct Reader:
     ow_cursor cursor
@@ -24,12 +31,12 @@ cdef struct Reader:
     Reference* references
     uint32_t reference
     uint32_t reference_end
+    Embedded embedded
 
-include "message_index.pxi"
 
 
 cdef inline Mark mark(ow_cursor* c) noexcept:
-    return Mark(<uint32_t>c.at, <uint32_t>c.bit)
+    return Mark(c.flags, c.flags_at, <uint32_t>c.at)
 
 
 cdef str string_at(const uint8_t* data, ow_span span)

@@ -263,7 +263,10 @@ cdef int index_message(Reader* r, int code, MessageIndex* index) except -1:
 
 cdef int scan_MessageFrame(Reader* r, int code) except -1:
     cdef MessageIndex unused
-    return index_message(r, code, &unused)
+    if r.depth > 1:
+        return index_message(r, code, &unused)
+    r.embedded.at = <uint32_t>r.cursor.at
+    return index_message(r, code, &r.embedded.index)
 
 
 include "readers.pxi"
