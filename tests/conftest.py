@@ -5,6 +5,7 @@ broker starts its own.
 """
 
 import re
+import socket
 import uuid
 from contextlib import ExitStack, suppress
 
@@ -90,3 +91,29 @@ def connect(request):
 def conn(connect, broker):
     """A connection on each front to each shared broker."""
     return connect(broker)
+
+
+@pytest.fixture
+def closed_port():
+    """An address of ours at which nothing listens."""
+    with socket.socket() as bound:
+        bound.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{bound.getsockname()[1]}"
+
+
+@pytest.fixture(scope="session")
+def authority():
+    import trustme  # a wheel's own tests run without it
+
+    return trustme.CA()
+
+
+@pytest.fixture(scope="session")
+def pems(authority, tmp_path_factory):
+    """A folder with `ca.pem`, and `HOLDER.pem`: a key and a certificate for that name alone."""
+    folder = tmp_path_factory.mktemp("pems")
+    authority.cert_pem.write_to_path(folder / "ca.pem")
+    for holder in "127.0.0.1", "localhost", "client":
+        issued = authority.issue_cert(holder)
+        issued.private_key_and_cert_chain_pem.write_to_path(folder / f"{holder}.pem")
+    return folder

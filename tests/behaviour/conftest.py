@@ -4,17 +4,17 @@ Tests marked `newest` also run on the newest Artemis; with `AMQFAST_TEST_NEWEST=
 """
 
 import logging
-import os
 
 import pytest
+
+from tests.support.newest import ALL_ON_NEWEST
 
 
 def pytest_generate_tests(metafunc):
     if "broker" not in metafunc.fixturenames:
         return
     names = ["classic", "classic5", "artemis"]
-    everything = os.environ.get("AMQFAST_TEST_NEWEST") == "all"
-    if everything or metafunc.definition.get_closest_marker("newest"):
+    if ALL_ON_NEWEST or metafunc.definition.get_closest_marker("newest"):
         names.append("artemis_newest")
     if only := metafunc.definition.get_closest_marker("only"):
         names = [name for name in names if name.startswith(only.args)]

@@ -7,6 +7,7 @@ import amqfast
 from amqfast import Queue, Topic, java
 from tests.support.messages import (
     MARKER,
+    PATIENCE,
     bodies,
     left_in,
     numbers,
@@ -164,3 +165,13 @@ def test_repeats_are_for_classic(conn, session, name):
     for option, value in {"period": 1, "repeat": 1, "cron": "* * * * *"}.items():
         with pytest.raises(amqfast.Unsupported, match=option):
             producer.send("x", **{option: value})
+
+
+@pytest.mark.slow
+def test_cron_fires_on_the_minute(classic, name):
+    with amqfast.connect(classic.url) as conn:
+        session = conn.session()
+        minute = int(time.time() + 2) // 60 + 1
+        session.producer(name).send("x", cron=f"{time.localtime(minute * 60).tm_min} * * * *")
+        assert session.consumer(name).receive(62 + PATIENCE).body == "x"
+        assert time.time() >= minute * 60

@@ -5,7 +5,16 @@ import pytest
 
 import amqfast
 from amqfast import RedeliveryPolicy
-from tests.support.messages import AT_ONCE, PATIENCE, bodies, dead_letter, left_in, numbers
+from tests.support.messages import (
+    AT_ONCE,
+    PATIENCE,
+    bodies,
+    bodies_in,
+    dead_letter,
+    fill,
+    left_in,
+    numbers,
+)
 from tests.support.waiting import eventually
 
 
@@ -128,3 +137,14 @@ def test_a_listener_may_leave_acknowledging_to_another_thread(conn, name):
         with pytest.raises(amqfast.Error, match="has a listener"):
             consumer.receive(0)
     assert bodies(left_in(conn, name)) == ["0"]
+
+
+def test_a_listener_s_coroutine_that_never_ran_is_not_acknowledged(classic, name, caplog):
+    async def handle(message):
+        pass
+
+    fill(classic, name, ["kept"])
+    with amqfast.connect(classic.url) as connection:
+        connection.session().consumer(name, listener=lambda message: handle(message))
+        eventually(lambda: "only on an amqfast.aio connection" in caplog.text)
+    assert bodies_in(classic, name) == ["kept"]

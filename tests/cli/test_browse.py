@@ -1,9 +1,5 @@
-from tests.cli.queues import dead_letter_queue, drain, fail, fill
 from tests.support.commands import run
-
-
-def bodies(result):
-    return [record["body"] for record in result.records]
+from tests.support.messages import dead_letter_queue, fail, fill, left_in
 
 
 def test_a_table_shows_text_literally_and_consumes_nothing(broker, name):
@@ -12,21 +8,21 @@ def test_a_table_shows_text_literally_and_consumes_nothing(broker, name):
     assert heading.split() == ["SENT", "ID", "KIND", "PROPERTIES", "BODY"]
     assert first.split()[-2:] == [r"k=\x07", r"[bold]\x1b[2J\n"]
     assert second.endswith("x...")
-    assert [message.redelivered for message in drain(broker, name)] == [False, False]
+    assert [message.redelivered for message in left_in(broker, name)] == [False, False]
 
 
 def test_summary_by_origin_and_cause(broker, name):
     fail(broker, f"{name}.a", ["1", "2"], "order 17 is unknown", type=name)
     fail(broker, f"{name}.a", ["3"], "order 18 is unknown", type=name)
     fail(broker, f"{name}.b", ["4"], "100% of it's bad", type=name)
-    browse = ["amqfast", "browse", dead_letter_queue(broker), "-s", f"JMSType = '{name}'"]
+    browse = ["amqfast", "browse", dead_letter_queue(broker.kind), "-s", f"JMSType = '{name}'"]
     summary = run(*browse, "--summary", "--json", url=broker).records
     assert [(row["messages"], row["origin"], row["cause"]) for row in summary] == [
         (3, f"queue://{name}.a", "order # is unknown"),
         (1, f"queue://{name}.b", "100% of it's bad"),
     ]
-    assert bodies(run(*browse, "--json", "--cause", "% of it's", url=broker)) == ["4"]
-    assert bodies(run(*browse, "--json", "--origin", f"{name}.a", url=broker)) == ["1", "2", "3"]
+    assert run(*browse, "--json", "--cause", "% of it's", url=broker).bodies == ["4"]
+    assert run(*browse, "--json", "--origin", f"{name}.a", url=broker).bodies == ["1", "2", "3"]
 
 
 def test_origins_on_the_newest_artemis(artemis_newest, name):

@@ -3,8 +3,8 @@
 import pytest
 
 from amqfast.testing import Broker
-from tests.cli.queues import bodies_in, drain, fill, numbered
 from tests.support.commands import run
+from tests.support.messages import bodies_in, fill, left_in, numbers
 
 
 @pytest.fixture(scope="module", params=[True, False], ids=["statistics", "no_statistics"])
@@ -14,17 +14,13 @@ def capped(request):
         yield broker
 
 
-def bodies(result):
-    return [record["body"] for record in result.records]
-
-
 def test_a_browse_that_is_cut_short_says_so(capped, name):
     browse = ["amqfast", "browse", name, "--json"]
-    fill(capped, name, numbered(400))
+    fill(capped, name, numbers(400))
     assert run(*browse, url=capped).stderr == ""
-    fill(capped, name, numbered(600, 400), type="late")
+    fill(capped, name, numbers(400, 1000), type="late")
     result = run(*browse, url=capped, code=6)
-    assert bodies(result) == numbered(400)
+    assert result.bodies == numbers(400)
     [line] = result.stderr.splitlines()
     assert "first 400" in line
     assert "maxBrowsePageSize" in line
@@ -32,31 +28,31 @@ def test_a_browse_that_is_cut_short_says_so(capped, name):
     assert (
         "at least 400" in run("amqfast", "move", name, "b", "--dry-run", url=capped, code=6).stderr
     )
-    assert bodies(run(*browse, "--count", 5, url=capped)) == numbered(5)
-    assert len(drain(capped, name)) == 1000
+    assert run(*browse, "--count", 5, url=capped).bodies == numbers(5)
+    assert len(left_in(capped, name)) == 1000
 
 
 def test_all_reads_the_whole_queue(capped, name):
-    fill(capped, name, numbered(3000), lambda body: {"n": int(body)} if body != "7" else None)
+    fill(capped, name, numbers(3000), lambda body: {"n": int(body)} if body != "7" else None)
     browse = ["amqfast", "browse", name, "--json", "--all"]
-    assert bodies(run(*browse, "-s", "n >= 2990", url=capped)) == numbered(10, 2990)
-    assert bodies(run(*browse, url=capped)) == numbered(3000)
-    assert sorted(bodies_in(capped, name), key=int) == numbered(3000)
+    assert run(*browse, "-s", "n >= 2990", url=capped).bodies == numbers(2990, 3000)
+    assert run(*browse, url=capped).bodies == numbers(3000)
+    assert sorted(bodies_in(capped, name), key=int) == numbers(3000)
 
 
 def move_from_the_depths(broker, name, **options):
-    wanted = ["5", *numbered(500, 2500)]
+    wanted = ["5", *numbers(2500, 3000)]
     fill(
         broker,
         name,
-        numbered(3000),
+        numbers(3000),
         lambda body: {"bad": True} if body in wanted else None,
         **options,
     )
     run("amqfast", "move", name, f"{name}.to", "-s", "bad = TRUE", url=broker)
     assert bodies_in(broker, f"{name}.to") == wanted
-    rest = [(message.body, message.redelivered) for message in drain(broker, name)]
-    assert rest == [(body, False) for body in numbered(2500) if body != "5"]
+    rest = [(message.body, message.redelivered) for message in left_in(broker, name)]
+    assert rest == [(body, False) for body in numbers(2500) if body != "5"]
 
 
 @pytest.mark.parametrize("group", [None, "one"])
@@ -78,4 +74,4 @@ def test_more_than_the_broker_has_memory_for(capped, name):
     last = run("amqfast", "move", name, f"{name}.to", "-s", "JMSType = '39'", url=capped, code=code)
     assert "memoryLimit" in last.stderr
     assert "moved 40" in run("amqfast", "move", name, f"{name}.to", url=capped).stderr
-    assert len(drain(capped, f"{name}.to")) == 40
+    assert len(left_in(capped, f"{name}.to")) == 40

@@ -1,7 +1,6 @@
 import signal
 
 import pytest
-import trustme
 
 import amqfast
 from amqfast.testing import TLS, Broker, Rule, User
@@ -35,11 +34,9 @@ def classic_destinations(conn):
 
 
 @pytest.fixture(scope="module")
-def guarded(tmp_path_factory):
+def guarded(authority, tmp_path_factory):
     """TLS, logins, no statistics, and the optional events for `loud.>` alone."""
-    folder, authority = tmp_path_factory.mktemp("tls"), trustme.CA()
-    leaf = authority.issue_cert("127.0.0.1", "localhost")
-    authority.cert_pem.write_to_path(folder / "ca.pem")
+    folder, leaf = tmp_path_factory.mktemp("tls"), authority.issue_cert("127.0.0.1", "localhost")
     leaf.cert_chain_pems[0].write_to_path(folder / "cert.pem")
     leaf.private_key_pem.write_to_path(folder / "key.pem")
     flags = ["advisoryForDelivery", "advisoryForDispatched", "advisoryForConsumed"]
@@ -59,7 +56,6 @@ def guarded(tmp_path_factory):
         attributes={"anonymousProducerAdvisorySupport": True},
         statistics=False,
     ) as broker:
-        broker.authority = folder / "ca.pem"
         yield broker
 
 
@@ -154,8 +150,8 @@ def test_names_advisory_support():
         assert findings[check]["setting"].count("advisorySupport") == 1
 
 
-def test_tls_and_the_policy_of_a_prefix(guarded):
-    options = ("--prefix", "loud.", "--tls-ca", guarded.authority)
+def test_tls_and_the_policy_of_a_prefix(guarded, pems):
+    options = ("--prefix", "loud.", "--tls-ca", pems / "ca.pem")
     findings = doctor(guarded.tls_url, *options, **login("staff"))
     assert findings["broker"]["tls_version"] == "TLSv1.3"
     assert findings["broker"]["tls_cipher"].startswith("TLS_")

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 import amqfast
 from amqfast import Queue, Topic, java
 from amqfast.cli._format import from_line, to_record
-from tests.cli.queues import drain
 from tests.support.commands import run
+from tests.support.messages import left_in
 
 # Exports outlive releases: never change this file.
 FROZEN = Path(__file__).with_name("format_v1.jsonl")
@@ -35,7 +35,7 @@ def test_version_1_comes_back_as_it_was_written(request, name, kind, supported):
 
 def test_version_1_keeps_its_meaning(classic, name):
     run("amqfast", "send", name, "--json", "--file", FROZEN, "--persistent", url=classic)
-    text, data, stream, serialized, plain, _, nested, blob = drain(classic, name)
+    text, data, stream, serialized, plain, _, nested, blob = left_in(classic, name)
     assert text.body == "café 😀 \0 \ud800"
     assert [type(text.typed_properties[key]) for key in ("int", "long", "float", "whole")] == [
         int,
@@ -121,5 +121,5 @@ def test_a_bad_line_is_explained(line, complaint):
 
 def test_a_null_text_stays_a_null_text(broker, name):
     run("amqfast", "send", name, "--json", url=broker, input='{"kind": "text", "body": null}')
-    [message] = drain(broker, name)
+    [message] = left_in(broker, name)
     assert (message.kind, message.body) == ("text", None)

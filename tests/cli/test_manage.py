@@ -4,7 +4,7 @@ import pytest
 
 import amqfast
 from tests.support.commands import run, start
-from tests.support.queues import fill
+from tests.support.messages import fill, numbers
 
 
 @pytest.fixture(params=["classic", "artemis"])
@@ -18,7 +18,7 @@ def manage(*arguments, **options):
 
 def test_count_remove_and_purge(broker, name):
     with amqfast.connect(broker.url) as conn:
-        ids = fill(conn, name, 3)
+        ids = fill(conn, name, numbers(3))
     assert manage("--url", broker.url, "count", name).lines == ["3"]
     assert "Removed" in manage("remove", name, ids[0], url=broker).stdout
     assert "is not in" in manage("remove", name, ids[0], url=broker, code=1).stderr
@@ -56,7 +56,7 @@ if hasattr(os, "openpty"):
         keyboard, terminal = os.openpty()
         os.write(keyboard, answer)
         with amqfast.connect(artemis.url) as conn:
-            facts = {"name": name, "id": fill(conn, name, 2)[0]}
+            facts = {"name": name, "id": fill(conn, name, numbers(2))[0]}
             words = [word.format(**facts) for word in words]
             with start("amqfast", "manage", *words, url=artemis, stdin=terminal) as command:
                 assert command.wait() == (1 if left else 0)

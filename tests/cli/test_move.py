@@ -7,33 +7,33 @@ import pytest
 
 import amqfast
 from amqfast.testing import Broker, Rule, User
-from tests.cli.queues import bodies_in, dead_letter_queue, drain, fail, fill, numbered
 from tests.support.commands import run, start
+from tests.support.messages import bodies_in, dead_letter_queue, fail, fill, left_in, numbers
 
 
 def test_dry_run_then_limit(broker, name):
-    fill(broker, name, numbered(10), lambda body: {"n": amqfast.java.Short(int(body))}, type="t")
+    fill(broker, name, numbers(10), lambda body: {"n": amqfast.java.Short(int(body))}, type="t")
     move = ["amqfast", "move", name, f"{name}.to", "-s", "n > 1", "--json"]
     planned = run(*move, "--dry-run", url=broker)
     assert planned.records == [{"messages": 8, "destination": f"queue://{name}.to"}]
     assert run(*move, "--limit", 3, url=broker).stderr == "amqfast: moved 3 messages\n"
-    moved = drain(broker, f"{name}.to")
+    moved = left_in(broker, f"{name}.to")
     assert [(each.body, each.type) for each in moved] == [("2", "t"), ("3", "t"), ("4", "t")]
     assert repr(moved[0].typed_properties["n"]) == "Short(2)"
-    rest = [(message.body, message.redelivered) for message in drain(broker, name)]
+    rest = [(message.body, message.redelivered) for message in left_in(broker, name)]
     assert sorted(rest) == [(body, False) for body in "0156789"]
 
 
 def test_back_to_each_origin(broker, name):
-    dead = dead_letter_queue(broker)
-    fail(broker, f"{name}.a", numbered(250), "first", type=name)  # past Artemis's listings
+    dead = dead_letter_queue(broker.kind)
+    fail(broker, f"{name}.a", numbers(250), "first", type=name)  # past Artemis's listings
     fail(broker, f"{name}.b", ["b"], "first", type=name)
     fill(broker, dead, ["no origin"], type=name)
     ours = ["-s", f"JMSType = '{name}'"]
     result = run("amqfast", "move", dead, "--back", *ours, url=broker, code=6)
     assert "moved 251 messages" in result.stderr
     assert "no origin" in result.stderr
-    assert bodies_in(broker, f"{name}.a") == numbered(250)
+    assert bodies_in(broker, f"{name}.a") == numbers(250)
     with amqfast.connect(broker.url) as conn:
         conn.session().consumer(f"{name}.b").receive(timeout=30).reject("second", redeliver=False)
     # The second failure is not taken for a duplicate, and parking it keeps its origin.
@@ -56,8 +56,8 @@ def test_artemis_returns_a_message_to_the_subscription_that_failed(artemis, name
 
 
 def test_it_stops_although_failures_come_round_again(broker, name):
-    dead = dead_letter_queue(broker)
-    fail(broker, name, numbered(20), "no", type=name)
+    dead = dead_letter_queue(broker.kind)
+    fail(broker, name, numbers(20), "no", type=name)
     with amqfast.connect(broker.url) as conn:
         conn.session().consumer(name, listener=lambda each: each.reject("no", redeliver=False))
         result = run("amqfast", "move", dead, "--back", "--origin", name, "--rate", 50, url=broker)
@@ -65,7 +65,7 @@ def test_it_stops_although_failures_come_round_again(broker, name):
 
 
 def test_newcomers_stay_even_if_they_jump_the_queue(broker, name):
-    fill(broker, name, numbered(30))
+    fill(broker, name, numbers(30))
     with (
         start("amqfast", "move", name, f"{name}.to", "--rate", 30, url=broker) as mover,
         amqfast.connect(broker.url) as conn,
@@ -74,14 +74,14 @@ def test_newcomers_stay_even_if_they_jump_the_queue(broker, name):
             assert consumer.receive(timeout=30)
         fill(broker, name, ["new"] * 3, priority=9)
         assert mover.wait() == 0
-    assert bodies_in(broker, f"{name}.to") == numbered(30)
+    assert bodies_in(broker, f"{name}.to") == numbers(30)
     assert bodies_in(broker, name) == ["new"] * 3
 
 
 @pytest.mark.parametrize("kind", ["classic", "artemis"])
 def test_killed_at_random_it_loses_and_doubles_nothing(request, kind, name):
     broker, chance = request.getfixturevalue(kind), random.Random(1)
-    fill(broker, name, numbered(4000))
+    fill(broker, name, numbers(4000))
     move = ["amqfast", "move", name, f"{name}.to"]
     arrived = []
     with amqfast.connect(broker.url) as conn, conn.session().consumer(f"{name}.to") as consumer:
@@ -93,12 +93,12 @@ def test_killed_at_random_it_loses_and_doubles_nothing(request, kind, name):
                 mover.process.kill()
         # The broker may still hold some for the last mover.
         assert any(run(*move, url=broker, code=None).code == 0 for _ in range(5))
-    assert sorted(arrived + bodies_in(broker, f"{name}.to"), key=int) == numbered(4000)
-    assert drain(broker, name) == []
+    assert sorted(arrived + bodies_in(broker, f"{name}.to"), key=int) == numbers(4000)
+    assert left_in(broker, name) == []
 
 
 def test_messages_that_another_consumer_holds_are_reported(broker, name):
-    fill(broker, name, numbered(5))
+    fill(broker, name, numbers(5))
     with amqfast.connect(broker.url) as conn:
         assert conn.session("client").consumer(name).receive(timeout=30)
         result = run("amqfast", "move", name, "nowhere", "--timeout", 2, url=broker, code=6)
@@ -118,7 +118,7 @@ def test_it_asks_on_a_terminal(classic, name, answer, code, left):
 
 
 def test_interrupted_it_says_how_far_it_got(classic, name):
-    fill(classic, name, numbered(100))
+    fill(classic, name, numbers(100))
     move = ["amqfast", "move", name, f"{name}.to", "--rate", 0.01, "--json"]
     with start(*move, url=classic) as mover, amqfast.connect(classic.url) as conn:
         assert conn.session().consumer(f"{name}.to").receive(timeout=30).body == "0"
@@ -126,7 +126,7 @@ def test_interrupted_it_says_how_far_it_got(classic, name):
     [account] = mover.stderr.seen
     reported = sum(json.loads(line)["messages"] for line in mover.stdout.seen)
     assert reported == 1 or account.endswith("all or none of 1 more")
-    assert bodies_in(classic, name) == numbered(99, 1)
+    assert bodies_in(classic, name) == numbers(1, 100)
 
 
 def test_what_artemis_refuses_stays_where_it_was():
@@ -142,7 +142,7 @@ def test_what_artemis_refuses_stays_where_it_was():
         },
     ) as broker:
         login = {"AMQFAST_URL": broker.url, "AMQFAST_USERNAME": "ops", "AMQFAST_PASSWORD": "secret"}
-        lines = "\n".join(numbered(100))
+        lines = "\n".join(numbers(100))
         run("amqfast", "send", "source", input=lines, env=login)
         for target in ("closed", "absent", "full"):
             refused = run("amqfast", "move", "source", target, env=login, code=None)

@@ -1,24 +1,14 @@
 import os
-import socket
 import subprocess
 import sys
 
 import pytest
-import trustme
 
 import amqfast
 from amqfast.cli._exits import Failure, needs_extra
 from amqfast.cli._output import write_table
 from amqfast.testing import TLS, Broker, Rule, User
 from tests.support.commands import command_line, environment, run
-
-
-@pytest.fixture
-def nobody():
-    """The URL of a port of ours on which nothing listens."""
-    with socket.socket() as reserved:
-        reserved.bind(("127.0.0.1", 0))
-        yield f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
 
 
 def test_version_and_help_load_no_command():
@@ -58,8 +48,8 @@ def test_completion(words, offered):
         (["move", "q.>", "r"], 2, "name one destination"),
     ],
 )
-def test_an_error_is_one_line(nobody, arguments, code, complaint):
-    result = run("amqfast", *arguments, url=nobody, code=code)
+def test_an_error_is_one_line(closed_port, arguments, code, complaint):
+    result = run("amqfast", *arguments, url=f"tcp://{closed_port}", code=code)
     [line] = result.stderr.splitlines()
     assert complaint in line
     assert result.stdout == ""
@@ -81,14 +71,11 @@ def test_a_closed_pipe_is_quiet(classic, name):
     assert (done.returncode, done.stderr) == (141, b"")
 
 
-def test_logins_and_certificates(tmp_path):
-    authority = trustme.CA()
-    authority.cert_pem.write_to_path(ca := tmp_path / "ca.pem")
-    for holder in ("127.0.0.1", "client"):
-        authority.issue_cert(holder).private_key_and_cert_chain_pem.write_to_path(tmp_path / holder)
+def test_logins_and_certificates(pems):
+    ca = pems / "ca.pem"
     users = ["users"]
     with Broker(
-        tls=TLS(tmp_path / "127.0.0.1", client_ca=ca),
+        tls=TLS(pems / "127.0.0.1.pem", client_ca=ca),
         users=[User("ops", "s3cret")],
         rules=[
             Rule("queue://open.>", read=users, write=users, admin=users),
@@ -96,7 +83,7 @@ def test_logins_and_certificates(tmp_path):
         ],
     ) as broker:
         login = {"AMQFAST_URL": broker.tls_url, "AMQFAST_PASSWORD": "s3cret"}
-        options = ["--user", "ops", "--tls-ca", ca, "--tls-cert", tmp_path / "client"]
+        options = ["--user", "ops", "--tls-ca", ca, "--tls-cert", pems / "client.pem"]
         run("amqfast", "send", "open.a", "hi", *options, env=login)
         assert (
             "moved 1 message"

@@ -1,12 +1,12 @@
 import amqfast
 from tests.support.commands import run
-from tests.support.queues import fill
+from tests.support.messages import fill, numbers
 
 
 def test_a_table_and_json_of_the_queues_that_match(broker, name):
     with amqfast.connect(broker.url) as conn:
-        fill(conn, f"{name}.a", 2)
-        fill(conn, f"{name}.b\x1b[2J", 1)
+        fill(conn, f"{name}.a", numbers(2))
+        fill(conn, f"{name}.b\x1b[2J", numbers(1))
     heading, *rows = run("amqfast", "queues", f"{name}.>", url=broker).lines
     assert heading.split()[:2] == ["NAME", "DEPTH"]
     assert [row.split()[1] for row in rows] == ["2", "1"]

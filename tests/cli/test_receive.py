@@ -6,18 +6,18 @@ import pytest
 
 import amqfast
 from amqfast import java
-from tests.cli.queues import bodies_in, dead_letter_queue, drain, fail, fill, numbered
 from tests.support.commands import command_line, environment, run, start
+from tests.support.messages import bodies_in, dead_letter_queue, fail, fill, left_in, numbers
 from tests.support.waiting import eventually
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's pipes and limits")
 
 
 def test_count_leaves_the_rest_unmarked(broker, name):
-    fill(broker, name, numbered(10))
-    assert run("amqfast", "receive", name, "--count", 3, url=broker).lines == numbered(3)
-    rest = [(message.body, message.redelivered) for message in drain(broker, name)]
-    assert rest == [(body, False) for body in numbered(7, 3)]
+    fill(broker, name, numbers(10))
+    assert run("amqfast", "receive", name, "--count", 3, url=broker).lines == numbers(3)
+    rest = [(message.body, message.redelivered) for message in left_in(broker, name)]
+    assert rest == [(body, False) for body in numbers(3, 10)]
 
 
 def test_timeout_ends_it(classic, name):
@@ -25,7 +25,7 @@ def test_timeout_ends_it(classic, name):
     result = run("amqfast", "receive", name, "--timeout", 1, "--count", 4, url=classic, code=6)
     assert result.lines == [r"\x1b[2J[red]\n", r"b'\xff'", "{'a': 1}"]
     assert "only 3 of 4 messages" in result.stderr
-    assert drain(classic, name) == []
+    assert left_in(classic, name) == []
 
 
 def test_what_cannot_be_written_stays(classic, name):
@@ -37,7 +37,7 @@ def test_what_cannot_be_written_stays(classic, name):
 
 @linux_only
 def test_head_takes_only_what_it_shows(broker, name):
-    fill(broker, name, numbered(300))
+    fill(broker, name, numbers(300))
     with subprocess.Popen(
         command_line("amqfast", "receive", name, url=broker),
         env=environment(),
@@ -48,9 +48,9 @@ def test_head_takes_only_what_it_shows(broker, name):
             ["head", "-3"], stdin=receiver.stdout, stdout=subprocess.PIPE
         ) as head:
             receiver.stdout.close()
-            assert head.stdout.read().decode().split() == numbered(3)
+            assert head.stdout.read().decode().split() == numbers(3)
         assert (receiver.stderr.read(), receiver.wait()) == (b"", 141)
-    assert bodies_in(broker, name) == numbered(297, 3)
+    assert bodies_in(broker, name) == numbers(3, 300)
 
 
 @linux_only
@@ -97,5 +97,5 @@ def test_durable_subscription(broker, name):
 def test_a_dead_letter_keeps_its_origin(broker, name):
     fail(broker, name, ["a"], "no", type=name)
     only = ["--selector", f"JMSType = '{name}'", "--count", 1]
-    result = run("amqfast", "receive", dead_letter_queue(broker), *only, "--json", url=broker)
+    result = run("amqfast", "receive", dead_letter_queue(broker.kind), *only, "--json", url=broker)
     assert result.records[0]["original_destination"] == f"queue://{name}"

@@ -5,15 +5,15 @@ import pytest
 
 import amqfast
 from amqfast.cli import _lines
-from tests.cli.queues import bodies_in, drain, numbered
 from tests.support.commands import run, start
+from tests.support.messages import bodies_in, left_in, numbers
 
 
 def test_arguments_with_headers(broker, name):
     headers = ["-p", "region=1", "-p", "attempt:=2", "--priority", 7, "--reply-to", "topic://r"]
     result = run("amqfast", "send", name, "one", "", *headers, url=broker)
     assert result.stdout == result.stderr == ""
-    first, second = drain(broker, name)
+    first, second = left_in(broker, name)
     assert (first.body, second.body) == ("one", "")
     assert (first.properties["region"], first.properties["attempt"]) == ("1", 2)
     assert (first.priority, first.reply_to, first.persistent) == (7, amqfast.Topic("r"), True)
@@ -32,8 +32,8 @@ def test_files_are_whole_messages(classic, name, tmp_path):
 
 
 def test_many_lines_arrive_in_order(broker, name):
-    run("amqfast", "send", name, url=broker, input="\n".join(numbered(2500)))
-    assert bodies_in(broker, name) == numbered(2500)
+    run("amqfast", "send", name, url=broker, input="\n".join(numbers(2500)))
+    assert bodies_in(broker, name) == numbers(2500)
 
 
 def test_a_line_goes_out_while_the_pipe_is_still_open(classic, name):
@@ -90,7 +90,7 @@ def test_the_wrong_file_is_given_up_on(classic, name):
 def test_options_override_a_line(classic, name):
     line = '{"body": "a", "properties": {"x": 1, "y": 1}, "expiration": "2001-01-01T00:00Z"}'
     run("amqfast", "send", name, "--json", line, "-p", "y:=2", "--ttl", 0, url=classic)
-    [message] = drain(classic, name)
+    [message] = left_in(classic, name)
     assert (dict(message.properties), message.expiration) == ({"x": 1, "y": 2}, None)
 
 

@@ -152,17 +152,6 @@ def test_without_a_terminal_it_prints_once(broker, name):
     assert table[1].split()[::5] == [name, "3"]
 
 
-def test_wildcards_and_composites_count_for_what_they_cover(classic, name):
-    with amqfast.connect(classic.url) as conn:
-        session = conn.session()
-        for pattern in ("{0}.>", "{0}.*.eu", "{0}.a,{0}.a.eu"):
-            session.consumer("topic://" + pattern.format(name))
-        session.producer(f"topic://{name}")
-        records = run("amqfast", "top", "--json", "--filter", name, url=classic).records
-    consumers = {each["destination"].removeprefix(name): each["consumers"] for each in records}
-    assert consumers == {"": 1, ".a": 2, ".a.eu": 3, ".>": 1, ".*.eu": 1}
-
-
 def test_an_unknown_column_is_refused_with_the_known_ones(classic):
     assert "depth" in run("amqfast", "top", "--sort", "size", url=classic, code=2).stderr
 

@@ -1,57 +1,13 @@
-"""JMS messages from and to Python values. `amqfast.java` wrappers stand for Java's boxed types."""
+"""JMS messages from and to Python values."""
 
 import jpype
 
 from amqfast import java as types
 from tests.support import java
+from tests.support.boxing import boxed, unboxed
 from tests.support.messages import PATIENCE
 
-BOXES = {
-    bool: "Boolean",
-    types.Byte: "Byte",
-    types.Short: "Short",
-    int: "Integer",
-    types.Long: "Long",
-    types.Float: "Float",
-    float: "Double",
-    types.Char: "Character",
-}
 ADDED = "__AMQ_CID", "JMSXDeliveryCount"  # by Artemis, and by the Java client
-KINDS = {f"java.lang.{box}": kind for kind, box in BOXES.items()}
-
-
-def to_java(value):
-    if type(value) in BOXES:
-        return jpype.JObject(value, java.JClass(f"java.lang.{BOXES[type(value)]}"))
-    if isinstance(value, bytes):
-        return jpype.JArray(jpype.JByte)(value)
-    if isinstance(value, list):
-        return java.JClass("java.util.ArrayList")([to_java(item) for item in value])
-    if isinstance(value, dict):
-        return java.JClass("java.util.HashMap")({key: to_java(value[key]) for key in value})
-    return value
-
-
-def from_java(value):
-    if value is None or type(value) in (str, bool):
-        return value
-    if isinstance(value, jpype.JArray(jpype.JByte)):
-        return bytes(value)
-    if isinstance(value, java.JClass("java.util.List")):
-        return [from_java(item) for item in value]
-    if isinstance(value, java.JClass("java.util.Map")):
-        return {key: from_java(value[key]) for key in value}
-    # Strings inside a nested map come as the client's own buffers.
-    return KINDS.get(value.getClass().getName(), str)(value)
-
-
-def exactly(value):
-    """A form whose equality covers Java's types too."""
-    if isinstance(value, dict):
-        return {key: exactly(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [exactly(item) for item in value]
-    return type(value), value
 
 
 class Peer:
@@ -73,11 +29,11 @@ class Peer:
             case dict():
                 message = session.createMapMessage()
                 for key, value in body.items():
-                    message.setObject(key, to_java(value))
+                    message.setObject(key, boxed(value))
             case list():
                 message = session.createStreamMessage()
                 for item in body:
-                    message.writeObject(to_java(item))
+                    message.writeObject(boxed(item))
             case types.Serialized():
                 data = java.JClass("java.io.ByteArrayInputStream")(body.data)
                 message = session.createObjectMessage()
@@ -86,7 +42,7 @@ class Peer:
             case None:
                 message = session.createMessage()
         for key in properties:
-            message.setObjectProperty(key, to_java(properties[key]))
+            message.setObjectProperty(key, boxed(properties[key]))
         return message
 
     def receive(self, name, count=1):
@@ -106,12 +62,12 @@ def body_of(message):
             message.readBytes(data)
             return bytes(data)
         case "ActiveMQMapMessage":
-            return {key: from_java(message.getObject(key)) for key in message.getMapNames()}
+            return {key: unboxed(message.getObject(key)) for key in message.getMapNames()}
         case "ActiveMQStreamMessage":
             items = []
             try:
                 while True:
-                    items.append(from_java(message.readObject()))
+                    items.append(unboxed(message.readObject()))
             except java.JClass("jakarta.jms.MessageEOFException"):
                 return items
         case "ActiveMQObjectMessage":
@@ -127,4 +83,4 @@ def body_of(message):
 
 def properties_of(message):
     names = [name for name in message.getPropertyNames() if name not in ADDED]
-    return {name: from_java(message.getObjectProperty(name)) for name in names}
+    return {name: unboxed(message.getObjectProperty(name)) for name in names}

@@ -6,8 +6,9 @@ import pytest
 
 import amqfast
 from amqfast import java as types
-from tests.interop.jms import Peer, body_of, exactly, properties_of
+from tests.interop.jms import Peer, body_of, properties_of
 from tests.support import java
+from tests.support.boxing import exactly
 from tests.support.messages import one, own_properties, take
 
 AWKWARD = "a\0é漢😀z"

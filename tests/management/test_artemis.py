@@ -5,8 +5,8 @@ import pytest
 import amqfast
 from amqfast import ManagementError, Topic
 from amqfast.management import Subscription
+from tests.support.messages import fill, hold, numbers
 from tests.support.proxy import Proxy
-from tests.support.queues import fill, hold
 from tests.support.waiting import eventually
 
 
@@ -16,7 +16,7 @@ def conn(connect, any_artemis):
 
 
 def test_results_are_decoded(conn, any_artemis, name):
-    fill(conn, name, 2, properties={"region": "eu"})
+    fill(conn, name, numbers(2), properties={"region": "eu"})
     management = conn.management()
     assert management.attribute("broker", "Version") == any_artemis.version
     assert management.attribute(f"address.{name}", "QueueNames") == [name]
@@ -28,7 +28,7 @@ def test_results_are_decoded(conn, any_artemis, name):
 
 
 def test_the_names_of_artemis_1(conn, name):
-    fill(conn, name, 1)
+    fill(conn, name, numbers(1))
     assert conn.management().attribute(f"jms.queue.{name}", "messageCount") == 1
     assert conn.management().attribute("core.server", "Started") is True
 
@@ -47,14 +47,14 @@ def test_a_failure_is_never_a_result(conn, name):
 
 def test_a_result_that_reads_like_a_failure_is_a_result(conn, name):
     lookalike = f"AMQ229067: Cannot find resource with name {name}"
-    fill(conn, lookalike, 1)
+    fill(conn, lookalike, numbers(1))
     assert conn.management().attribute(f"queue.{lookalike}", "Name") == lookalike
 
 
 def test_an_order_whose_answer_is_lost_is_not_repeated(connect, artemis, name):
     with Proxy(artemis.url) as proxy:
         conn = connect(proxy)
-        fill(conn, name, 1)
+        fill(conn, name, numbers(1))
         management = conn.management()
         assert management.message_count(name) == 1
         conn.ping()
@@ -66,7 +66,7 @@ def test_an_order_whose_answer_is_lost_is_not_repeated(connect, artemis, name):
 
 
 def test_removes_a_message_of_another_protocol_by_the_id_that_openwire_shows(conn, name):
-    fill(conn, name, 1)
+    fill(conn, name, numbers(1))
     management = conn.management()
     for _ in range(2):
         management.invoke(f"queue.{name}", "sendMessage", {}, 0, None, True, "", "")
@@ -80,7 +80,7 @@ def test_removes_a_message_of_another_protocol_by_the_id_that_openwire_shows(con
 
 
 def test_scheduled_messages_are_counted_and_removed(conn, name):
-    ids = fill(conn, name, 2, delay=600)
+    ids = fill(conn, name, numbers(2), delay=600)
     management = conn.management()
     assert management.message_count(name) == 2
     assert management.remove_message(name, ids[0])
@@ -88,7 +88,7 @@ def test_scheduled_messages_are_counted_and_removed(conn, name):
 
 
 def test_a_fully_qualified_name_must_match_in_both_parts(conn, name):
-    fill(conn, name, 1)
+    fill(conn, name, numbers(1))
     with pytest.raises(ManagementError, match="no queue named"):
         conn.management().purge(f"other::{name}")
     assert conn.management().purge(f"{name}::{name}") == 1
@@ -98,7 +98,7 @@ def test_offline_subscriptions_have_a_backlog_and_are_not_queues(connect, any_ar
     conn = connect(any_artemis, client_id=name)
     session = conn.session()
     session.consumer(Topic(name), durable="away").close()
-    fill(conn, Topic(name), 3)
+    fill(conn, Topic(name), numbers(3))
     management = conn.management()
     expected = Subscription(name, name, "away", None, 3, False)
     eventually(lambda: expected in management.subscriptions())

@@ -7,8 +7,8 @@ from amqfast import ManagementError, Topic, advisory
 from amqfast.management import QueueInfo
 from amqfast.testing import Broker, Rule, User
 from tests.support.commands import run
+from tests.support.messages import fill, hold, left_in, numbers
 from tests.support.proxy import Proxy
-from tests.support.queues import drain, fill, hold
 
 POLICIES = {
     "queue://usual.>": {"maxPageSize": 200},  # any policy brings the browse limit of 400
@@ -57,7 +57,7 @@ def test_attributes_and_operations_say_why_not(conn):
 
 def test_without_the_plugin_there_are_names_and_nothing_is_left_behind(connect, bare, name):
     conn = connect(bare)
-    ids = fill(conn, name, 3)
+    ids = fill(conn, name, numbers(3))
     management = conn.management()
     with pytest.raises(ManagementError, match="statisticsBrokerPlugin"):
         management.message_count(name)
@@ -74,7 +74,7 @@ def test_without_the_plugin_there_are_names_and_nothing_is_left_behind(connect, 
 
 def test_the_commands_name_the_plugin(bare, name):
     with amqfast.connect(bare.url) as conn:
-        fill(conn, name, 2)
+        fill(conn, name, numbers(2))
     listing = run("amqfast", "queues", name, url=bare)
     assert listing.lines[1].split() == [name, *"-----"]
     assert "statisticsBrokerPlugin" in listing.stderr
@@ -83,12 +83,12 @@ def test_the_commands_name_the_plugin(bare, name):
 
 def test_a_message_behind_the_pages_is_not_called_missing(conn, name):
     name = f"usual.{name}"
-    ids = fill(conn, name, 3000, persistent=False)
+    ids = fill(conn, name, numbers(3000), persistent=False)
     management = conn.management()
     with pytest.raises(ManagementError, match=r"can't tell.*maxPageSize"):
         management.remove_message(name, ids[-1])
     assert management.remove_message(name, ids.pop(300))
-    left = drain(conn, name, len(ids))
+    left = left_in(conn, name)
     assert [message.id for message in left] == ids
     assert not any(message.redelivered for message in left)
 
@@ -103,12 +103,12 @@ def test_lower_limits_give_no_false_answer_either(conn, name, policy, size):
 
 
 def test_without_a_browse_limit_any_message_can_be_reached(conn, name):
-    ids = fill(conn, name, 2000, persistent=False)
+    ids = fill(conn, name, numbers(2000), persistent=False)
     assert conn.management().remove_message(name, ids[-1]) is True
 
 
 def test_an_exclusive_consumer_is_named_as_the_obstacle(conn, name):
-    ids = fill(conn, name, 3)
+    ids = fill(conn, name, numbers(3))
     hold(conn, name, exclusive=True)
     with pytest.raises(ManagementError, match="sole right"):
         conn.management().remove_message(name, ids[2])
@@ -117,14 +117,14 @@ def test_an_exclusive_consumer_is_named_as_the_obstacle(conn, name):
 
 
 def test_a_queue_that_is_really_named_with_a_wildcard_is_spared(conn, name):
-    fill(conn, f"{name}.>", 1)
-    fill(conn, f"{name}.a", 1)
+    fill(conn, f"{name}.>", numbers(1))
+    fill(conn, f"{name}.a", numbers(1))
     with pytest.raises(ManagementError, match="really named"):
         conn.management().purge(f"{name}.a")
 
 
 def test_purge_ends_beside_a_busy_producer(conn, name):
-    before = fill(conn, name, 300)
+    before = fill(conn, name, numbers(300))
     sent, stop = [], threading.Event()
 
     def produce():
@@ -141,7 +141,7 @@ def test_purge_ends_beside_a_busy_producer(conn, name):
         thread.join()
     kept = (before + sent)[removed:]
     assert removed >= len(before)
-    left = drain(conn, name, len(kept))
+    left = left_in(conn, name)
     assert [(m.id, m.redelivered) for m in left] == [(each, False) for each in kept]
 
 
@@ -165,6 +165,6 @@ def test_an_offline_subscription_is_not_listed(classic, name):
 
 def test_a_user_who_may_not_ask_for_statistics_still_gets_names(guarded):
     with amqfast.connect(guarded.url, username="ann", password="secret") as conn:
-        fill(conn, "orders", 2)
+        fill(conn, "orders", numbers(2))
         assert QueueInfo("orders") in conn.management().queues()
         assert conn.management().purge("orders") == 2

@@ -8,7 +8,7 @@ from amqfast.examples.clustered_durable import wait_for_remote_consumer
 from amqfast.management import ManagementDenied
 from amqfast.testing import Cluster, Rule, User
 from tests.support.commands import run
-from tests.support.queues import fill
+from tests.support.messages import fill, numbers
 from tests.support.waiting import eventually
 
 ADDRESS = "ops.management"
@@ -41,7 +41,7 @@ def subscribe_on_both(first, second, topic):
     return consumers
 
 
-def numbers(consumer, count):
+def take_numbers(consumer, count):
     return [int(consumer.receive(20).body) for _ in range(count)]
 
 
@@ -52,7 +52,7 @@ def added(conn, name):
 def keeps_every_message(conn, name):
     """Until a node has noticed that the other is gone, it sets that one's share aside."""
     before = added(conn, name)
-    fill(conn, Topic(name), 2)
+    fill(conn, Topic(name), numbers(2))
     return added(conn, name) == before + 2
 
 
@@ -112,8 +112,8 @@ def test_the_commands_take_the_address_and_tell_of_a_refusal(cluster):
 def test_the_nodes_get_the_messages_in_turn(connect, cluster, name):
     first, second = (connect(node, client_id=name, **ADMIN) for node in cluster.brokers)
     consumers = subscribe_on_both(first, second, Topic(name))
-    fill(first, Topic(name), 20)
-    shares = sorted(numbers(consumer, 10) for consumer in consumers)
+    fill(first, Topic(name), numbers(20))
+    shares = sorted(take_numbers(consumer, 10) for consumer in consumers)
     assert shares == [list(range(0, 20, 2)), list(range(1, 20, 2))]
     assert added(first, name) == added(second, name) == 10
 
@@ -135,20 +135,20 @@ def test_subscriber_and_producer_fail_over_from_a_lost_node(cluster, name):
     ):
         near, far = subscribe_on_both(first, second, topic)
         producer = publisher.session().producer(topic)
-        fill(first, topic, 10)
-        assert sorted(numbers(near, 5) + numbers(far, 5)) == list(range(10))
+        fill(first, topic, numbers(10))
+        assert sorted(take_numbers(near, 5) + take_numbers(far, 5)) == list(range(10))
 
         leaving.kill()
         eventually(lambda: publisher.url == second.url == staying.url)
         eventually(lambda: keeps_every_message(first, name))
-        numbers(near, added(first, name) - 5)
+        take_numbers(near, added(first, name) - 5)
         producer.send_many(map(str, range(10, 20)))
-        assert numbers(near, 10) == list(range(10, 20))
+        assert take_numbers(near, 10) == list(range(10, 20))
 
         # A node lets one consumer have the subscription, so the other has waited for its turn.
         near.close()
         producer.send("20")
-        assert numbers(far, 1) == [20]
+        assert take_numbers(far, 1) == [20]
 
 
 def test_what_a_lost_node_had_stored_comes_back_with_it(cluster, name):
@@ -158,11 +158,11 @@ def test_what_a_lost_node_had_stored_comes_back_with_it(cluster, name):
         amqfast.connect(leaving.url, client_id=name, **ADMIN) as second,
     ):
         near, far = subscribe_on_both(first, second, Topic(name))
-        fill(first, Topic(name), 10)
+        fill(first, Topic(name), numbers(10))
         management = second.management(ADDRESS)
         eventually(lambda: management.message_count(f"{name}.shared") == 5)
-        received = numbers(near, 5)
+        received = take_numbers(near, 5)
         leaving.stop()
         eventually(lambda: second.state == "reconnecting")
         leaving.start()
-        assert sorted(received + numbers(far, 5)) == list(range(10))
+        assert sorted(received + take_numbers(far, 5)) == list(range(10))

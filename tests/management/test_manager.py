@@ -9,8 +9,8 @@ import amqfast
 from amqfast import ManagementError, Queue, Topic
 from amqfast.management import QueueInfo, Subscription
 from tests.support import java
+from tests.support.messages import fill, hold, left_in, numbers
 from tests.support.proxy import Proxy
-from tests.support.queues import drain, fill, hold
 from tests.support.waiting import eventually
 
 
@@ -26,7 +26,7 @@ def names(management):
 
 
 def test_count_list_remove_and_purge(conn, name):
-    ids = fill(conn, name, 5)
+    ids = fill(conn, name, numbers(5))
     with conn.management() as management:
         assert management.message_count(name) == 5
         assert management.remove_message(Queue(name), ids[2]) is True
@@ -38,7 +38,7 @@ def test_count_list_remove_and_purge(conn, name):
 
 
 def test_queues_are_sorted_and_count_what_consumers_hold(client, name):
-    fill(client, name, 3)
+    fill(client, name, numbers(3))
     hold(client, name)
     temporary = client.session().temporary_queue()
     listed = {queue.name: queue.to_dict() for queue in client.management().queues()}
@@ -49,10 +49,10 @@ def test_queues_are_sorted_and_count_what_consumers_hold(client, name):
 
 
 def test_removing_leaves_the_others_in_order_and_unmarked(client, name):
-    ids = fill(client, name, 6)
+    ids = fill(client, name, numbers(6))
     assert client.management().remove_message(name, ids.pop(3))
     assert not client.management().remove_message(name, "ID:nobody:1:1:1:1")
-    left = drain(client, name, 5)
+    left = left_in(client, name)
     assert [(m.id, m.redelivered) for m in left] == [(each, False) for each in ids]
 
 
@@ -66,7 +66,7 @@ def test_removes_what_java_sent(client, broker, name):
 
 
 def test_an_id_is_only_ever_text(client, name):
-    ids = fill(client, name, 2)
+    ids = fill(client, name, numbers(2))
     management = client.management()
     for odd in ["x' OR 'a' = 'a", "'", "%", ids[0][:-1], "\\u0027 OR TRUE OR \\u0027", "a\nb\\"]:
         assert management.remove_message(name, odd) is False
@@ -79,7 +79,7 @@ def test_an_id_is_only_ever_text(client, name):
 
 
 def test_a_name_is_one_queue(client, name):
-    (message_id,) = fill(client, f"{name}.a", 1)
+    (message_id,) = fill(client, f"{name}.a", numbers(1))
     management = client.management()
     for wide in [f"{name}.>", f"{name}.*", f"{name}.a,{name}.b", f"{name}.a?x=1", Topic(name)]:
         with pytest.raises(ValueError, match="queue"):
@@ -93,7 +93,7 @@ def test_a_name_is_one_queue(client, name):
 
 def test_odd_names(client, name):
     odd = f'{name} l\'été "q" 注文'
-    ids = fill(client, odd, 2)
+    ids = fill(client, odd, numbers(2))
     management = client.management()
     assert odd in names(management)
     assert management.remove_message(odd, ids[0])
@@ -112,7 +112,7 @@ def test_asking_creates_no_queue(client, name):
 
 
 def test_a_held_message_is_not_called_missing(client, name):
-    fill(client, name, 3)
+    fill(client, name, numbers(3))
     consumer, held = hold(client, name)
     management = client.management()
     with pytest.raises(ManagementError, match="a consumer holds it"):
@@ -120,12 +120,12 @@ def test_a_held_message_is_not_called_missing(client, name):
     assert management.remove_message(name, "ID:nobody:1:1:1:1") is False
     assert management.purge(name) == 2
     consumer.close()
-    assert [message.id for message in drain(client, name, 1)] == [held.id]
+    assert [message.id for message in left_in(client, name)] == [held.id]
 
 
 def test_purge_goes_past_the_first_page_and_spares_other_queues(client, name):
-    fill(client, name, 1100, persistent=False)
-    fill(client, f"{name}.child", 1)
+    fill(client, name, numbers(1100), persistent=False)
+    fill(client, f"{name}.child", numbers(1))
     management = client.management()
     assert management.purge(name) == 1100
     assert management.message_count(name) == 0
@@ -134,7 +134,7 @@ def test_purge_goes_past_the_first_page_and_spares_other_queues(client, name):
 
 def test_a_temporary_queue(client):
     queue = client.session().temporary_queue()
-    ids = fill(client, queue, 3, persistent=False)
+    ids = fill(client, queue, numbers(3), persistent=False)
     management = client.management()
     assert management.message_count(queue) == 3
     assert management.remove_message(queue, ids[1])
@@ -156,7 +156,7 @@ def test_an_active_subscription(broker, name):
 
 def test_threads_get_their_own_answers(client, name):
     for depth in range(1, 5):
-        fill(client, f"{name}.{depth}", depth)
+        fill(client, f"{name}.{depth}", numbers(depth))
     depths = [1, 2, 3, 4] * 10
     with ThreadPoolExecutor(8) as pool:
         counts = pool.map(lambda n: client.management().message_count(f"{name}.{n}"), depths)
@@ -164,7 +164,7 @@ def test_threads_get_their_own_answers(client, name):
 
 
 def test_asyncio_may_await_it_or_not(broker, client, name):
-    fill(client, name, 2)
+    fill(client, name, numbers(2))
 
     async def count():
         async with amqfast.aio.connect(broker.url) as conn, conn.management() as entered:
@@ -175,7 +175,7 @@ def test_asyncio_may_await_it_or_not(broker, client, name):
 
 
 def test_closing_one_leaves_the_others(client, name):
-    fill(client, name, 1)
+    fill(client, name, numbers(1))
     first, second = client.management(), client.management()
     assert first.message_count(name) == 1
     first.close()
@@ -189,7 +189,7 @@ def test_closing_one_leaves_the_others(client, name):
 def test_a_question_outlives_its_link(connect, broker, name):
     with Proxy(broker.url) as proxy:
         conn = connect(proxy)
-        fill(conn, name, 2)
+        fill(conn, name, numbers(2))
         management = conn.management()
         assert management.message_count(name) == 2
         proxy.cut_after(1, "down")

@@ -15,7 +15,7 @@ from amqfast.management import Subscription, stored_subscriptions
 from amqfast.testing import JDBC, Broker, _database
 from tests.support import java
 from tests.support.commands import run
-from tests.support.queues import fill
+from tests.support.messages import fill, numbers
 from tests.support.waiting import eventually
 
 POSTGRES = os.environ.get("AMQFAST_TEST_POSTGRES_URL")
@@ -129,7 +129,7 @@ def test_the_backlog_is_what_is_left_to_collect(conn, rows, stored, name, kind, 
     session = conn.session()
     session.consumer(topic, durable="feed").close()
     for priority in (0, 4, 9):
-        fill(conn, topic, 2, priority=priority)
+        fill(conn, topic, numbers(2), priority=priority)
     assert len(rows()) == row_count
     assert [each.backlog for each in stored()] == [6]
     with session.consumer(topic, durable="feed") as consumer:
@@ -139,14 +139,14 @@ def test_the_backlog_is_what_is_left_to_collect(conn, rows, stored, name, kind, 
 
 def test_a_wildcard_subscription_is_one_over_all_its_topics(conn, stored, name):
     conn.session().consumer(Topic(f"{name}.>"), durable="all").close()
-    fill(conn, Topic(f"{name}.a"), 1)
-    fill(conn, Topic(f"{name}.b"), 2)
+    fill(conn, Topic(f"{name}.a"), numbers(1))
+    fill(conn, Topic(f"{name}.b"), numbers(2))
     assert stored() == [Subscription(f"{name}.>", name, "all", backlog=3)]
 
 
 def test_rows_that_only_record_a_destination_are_left_out(conn, store, db, name):
-    fill(conn, name, 1)
-    fill(conn, Topic(name), 1)
+    fill(conn, name, numbers(1))
+    fill(conn, Topic(name), numbers(1))
     assert not [each for each in stored_subscriptions(db, store.prefix) if name in each.topic]
 
 
@@ -172,7 +172,7 @@ def test_the_callers_transaction_is_left_alone(db, stored):
 
 def test_the_command_reads_the_store(store, conn, name):
     conn.session().consumer(Topic(name), durable="away").close()
-    fill(conn, Topic(name), 2)
+    fill(conn, Topic(name), numbers(2))
     options, env = store.command_line()
     result = run("amqfast", "subscriptions", *options, "--prefix", store.prefix, "--json", env=env)
     assert Subscription(name, name, "away", backlog=2).to_dict() in result.records

@@ -1,4 +1,3 @@
-import socket
 import socketserver
 import subprocess
 import sys
@@ -11,10 +10,11 @@ import pytest
 
 import amqfast
 from tests.support.fronts import LoopThread
+from tests.support.newest import ALL_ON_NEWEST
 from tests.support.proxy import Proxy
 
 
-@pytest.fixture(params=["classic", "artemis"])
+@pytest.fixture(params=["classic", "artemis"] + ["artemis_newest"] * ALL_ON_NEWEST)
 def broker(request):
     """One shared broker of each kind."""
     return request.getfixturevalue(request.param)
@@ -31,14 +31,6 @@ def classic_proxy(classic):
     """For what doesn't depend on the kind of broker."""
     with Proxy(classic.url) as proxy:
         yield proxy
-
-
-@pytest.fixture
-def closed_port():
-    """An address of ours at which nothing listens."""
-    with socket.socket() as bound:
-        bound.bind(("127.0.0.1", 0))
-        yield f"127.0.0.1:{bound.getsockname()[1]}"
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import gc
 import threading
-import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,7 +9,11 @@ import psutil
 import pytest
 
 import amqfast
-from tests.resilience.helpers import bodies, drain, fill, reconnect, take_down, takes
+from tests.resilience.helpers import reconnect, take_down, takes
+from tests.support.messages import (
+    bodies_in,
+    fill,
+)
 from tests.support.waiting import eventually
 
 
@@ -44,7 +47,7 @@ def test_closing_inside_a_listener(connect, broker, name):
     with takes(0, 8):
         connection.session().consumer(name, listener=lambda _: connection.close())
         connection.wait_closed()
-    assert bodies(drain(broker, name)) == ["second"]
+    assert bodies_in(broker, name) == ["second"]
 
 
 def test_closing_during_back_off(connect, classic_proxy, name):
@@ -72,7 +75,7 @@ def test_closing_waits_for_a_reconnect_to_flush(connect, classic, classic_proxy,
     producer.send("buffered", persistent=False)
     threading.Timer(0.05, classic_proxy.resume).start()
     connection.close()
-    assert bodies(drain(classic, name)) == ["buffered"]
+    assert bodies_in(classic, name) == ["buffered"]
 
 
 def test_no_reference_or_descriptor_outlives_a_connection(connect, classic_proxy, name):
@@ -113,23 +116,3 @@ def test_an_idle_connection_does_not_spin(program, classic):
         classic.url,
     )
     assert float(child.communicate(timeout=30)[0]) < 0.05
-
-
-def test_a_paused_consumer_holds_only_its_prefetch(connect, broker, name):
-    fill(broker, name, [bytes(10_000)] * 300)
-    connection = connect(broker)
-    connection.session().consumer(name, prefetch=20).receive(20)
-    eventually(lambda: connection.stats.received >= 20)
-    time.sleep(0.1)  # for what must not come
-    assert connection.stats.received == 20
-
-
-def test_a_listeners_coroutine_that_never_ran_is_not_acknowledged(classic, name, caplog):
-    async def handle(message):
-        pass
-
-    fill(classic, name, ["kept"])
-    with amqfast.connect(classic.url) as connection:
-        connection.session().consumer(name, listener=lambda message: handle(message))
-        eventually(lambda: "only on an amqfast.aio connection" in caplog.text)
-    assert bodies(drain(classic, name)) == ["kept"]

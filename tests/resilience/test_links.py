@@ -8,7 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import amqfast
-from tests.resilience.helpers import bodies, drain, fill, reconnect, take_down, takes
+from tests.resilience.helpers import reconnect, take_down, takes
+from tests.support.messages import (
+    bodies,
+    bodies_in,
+    fill,
+    left_in,
+)
 from tests.support.proxy import Proxy
 from tests.support.waiting import eventually
 
@@ -40,7 +46,7 @@ def test_random_cuts_under_ten_thousand_messages(connect, broker, proxy, name):
         list(sending)
     assert seen == set(map(str, range(total)))
     assert proxy.accepted > 10
-    kept = bodies(drain(broker, f"{name}.kept"))
+    kept = bodies_in(broker, f"{name}.kept")
     assert len(kept) == len(set(kept)) == 1000
 
 
@@ -52,7 +58,7 @@ def test_a_send_whose_answer_is_lost_is_stored_once(connect, broker, proxy, name
     proxy.cut_after(1, "down")
     rest = producer.send_many(["in a", "batch"])
     assert connection.stats.reconnects == 2
-    assert [message.id for message in drain(broker, name)] == [first, *rest]
+    assert [message.id for message in left_in(broker, name)] == [first, *rest]
 
 
 def test_a_repeat_of_a_consumed_message_is_not_delivered_again(connect, broker, proxy, name):
@@ -149,7 +155,7 @@ def test_an_interrupted_transaction_is_rolled_back(connect, broker, proxy, name)
     assert consumer.receive(20).redelivered
     producer.send("kept")
     session.commit()
-    assert bodies(drain(broker, f"{name}.out")) == ["kept"]
+    assert bodies_in(broker, f"{name}.out") == ["kept"]
 
 
 def test_an_unanswered_commit_has_an_unknown_outcome(connect, proxy, name):
@@ -173,7 +179,7 @@ def test_a_send_that_was_never_written_is_not_sent_later(
     assert str(classic_proxy.port) in str(caught.value)
     classic_proxy.resume()
     producer.send("later")
-    assert bodies(drain(classic, name)) == ["later"]
+    assert bodies_in(classic, name) == ["later"]
 
 
 def test_a_black_hole_is_noticed_and_left(connect, classic_proxy, name):
@@ -233,7 +239,7 @@ def test_a_log_handler_may_send_on_the_connection_that_logs(connect, classic, cl
         eventually(lambda: sent)
     finally:
         logger.removeHandler(handler)
-    assert "lost the link" in drain(classic, name)[0].body
+    assert "lost the link" in left_in(classic, name)[0].body
 
 
 def test_copies_of_one_id_in_artemis_dead_letter_queue_survive_a_cut(connect, artemis, name):

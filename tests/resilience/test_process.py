@@ -6,7 +6,12 @@ import sys
 
 import pytest
 
-from tests.resilience.helpers import bodies, drain, fill, takes
+from tests.resilience.helpers import takes
+from tests.support.messages import (
+    bodies_in,
+    fill,
+    left_in,
+)
 from tests.support.waiting import eventually
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and POSIX signals")
@@ -28,7 +33,7 @@ def finish(child):
 
 
 def numbers(broker, name):
-    return [int(body) for body in bodies(drain(broker, name))]
+    return [int(body) for body in bodies_in(broker, name)]
 
 
 @pytest.mark.parametrize("last", ["await connection.close()", "", "sys.exit()"])
@@ -114,7 +119,7 @@ def test_a_signal_ends_every_wait(program, classic, classic_proxy, name, wait, n
         child.send_signal(number)
         assert child.wait(30) == (3 if number == signal.SIGTERM else -signal.SIGINT)
     classic_proxy.cut()
-    message = eventually(lambda: drain(classic, name))[0]
+    message = eventually(lambda: left_in(classic, name))[0]
     assert (message.body, message.redelivered) == ("unfinished", wait != "connect")
 
 
@@ -131,7 +136,7 @@ def test_closing_in_a_signal_handler_acknowledges_nothing_unfinished(program, cl
                 signal.raise_signal(signal.SIGTERM)
         """
     finish(program(body, classic.url))
-    assert bodies(drain(classic, name)) == ["unfinished"]
+    assert bodies_in(classic, name) == ["unfinished"]
 
 
 @posix
@@ -186,8 +191,8 @@ def test_a_forked_child_can_neither_use_nor_harm_the_connection(program, classic
         """
     output, _ = finish(program(body, classic.url))
     assert output == "a connection doesn't survive fork: connect in the child process\n0\n"
-    assert sorted(bodies(drain(classic, name))) == ["after"] + ["before"] * 3
-    assert bodies(drain(classic, f"{name}.own")) == ["own"]
+    assert sorted(bodies_in(classic, name)) == ["after"] + ["before"] * 3
+    assert bodies_in(classic, f"{name}.own") == ["own"]
 
 
 @posix

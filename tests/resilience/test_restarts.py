@@ -8,7 +8,11 @@ import pytest
 
 import amqfast
 from amqfast.testing import Broker, Cluster
-from tests.resilience.helpers import bodies, drain
+from tests.support.messages import (
+    bodies,
+    bodies_in,
+    left_in,
+)
 from tests.support.waiting import eventually
 
 
@@ -68,8 +72,8 @@ def test_five_restarts(kind, both_fronts):
             client.connection.close()
             assert client.connection.stats.reconnects >= 5
             assert client.heard.empty()
-            assert bodies(drain(broker, client.stream)) == [str(n) for n in range(client.sent)]
-            assert len(drain(broker, client.closed)) == 5
+            assert bodies_in(broker, client.stream) == [str(n) for n in range(client.sent)]
+            assert len(left_in(broker, client.closed)) == 5
 
 
 @pytest.mark.parametrize("kind", ["classic", "artemis"])

@@ -4,11 +4,11 @@ import ssl
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import trustme
 
 import amqfast
 from amqfast.testing import TLS, Broker, Cluster, User
 from tests.resilience.helpers import reconnect, takes
+from tests.support.messages import dead_letter_queue
 from tests.support.proxy import Proxy
 from tests.support.waiting import eventually
 
@@ -16,24 +16,10 @@ LOGIN = {"username": "app", "password": "s3cret"}
 
 
 @pytest.fixture(scope="module")
-def authority():
-    return trustme.CA()
-
-
-@pytest.fixture(scope="module")
-def files(authority, tmp_path_factory):
-    directory = tmp_path_factory.mktemp("tls")
-    authority.cert_pem.write_to_path(directory / "ca.pem")
-    server = authority.issue_cert("localhost")
-    server.private_key_and_cert_chain_pem.write_to_path(directory / "server.pem")
-    return directory
-
-
-@pytest.fixture(scope="module")
-def pair(files):
+def pair(pems):
     with Cluster(
         shared_store=True,
-        tls=TLS(files / "server.pem"),
+        tls=TLS(pems / "localhost.pem"),
         users=[User(*LOGIN.values())],
         protocols=["stomp", "amqp"],
         policies={"queue://full.>": {"memoryLimit": 100_000, "cursorMemoryHighWaterMark": 1000}},
@@ -48,17 +34,17 @@ def master(pair):
 
 
 @pytest.fixture(scope="module")
-def mutual(files):
-    tls = TLS(files / "server.pem", client_ca=files / "ca.pem")
+def mutual(pems):
+    tls = TLS(pems / "localhost.pem", client_ca=pems / "ca.pem")
     full = {"full.#": {"max-size-bytes": 100_000, "address-full-policy": "BLOCK"}}
     with Broker("artemis", tls=tls, users=[User(*LOGIN.values())], policies=full) as broker:
         yield broker
 
 
 @pytest.fixture
-def trusted(files, monkeypatch):
+def trusted(pems, monkeypatch):
     """The system's trust store holds our authority."""
-    monkeypatch.setenv("SSL_CERT_FILE", str(files / "ca.pem"))
+    monkeypatch.setenv("SSL_CERT_FILE", str(pems / "ca.pem"))
 
 
 def by_name(broker):
@@ -176,7 +162,7 @@ def test_a_repeat_that_races_the_ghosts_parked_send_arrives_once(connect, limite
         producer.send("next")
         assert consumer.receive(20).body == "next"
         connection.close()
-    assert not list(reader.browse("DLQ" if limited.kind == "artemis" else "ActiveMQ.DLQ"))
+    assert not list(reader.browse(dead_letter_queue(limited.kind)))
 
 
 def test_the_amazon_mq_url_follows_a_swap_of_roles(pair, both_fronts, trusted, name, monkeypatch):

@@ -44,6 +44,10 @@ class Result:
     def records(self):
         return [json.loads(line) for line in self.lines]
 
+    @property
+    def bodies(self):
+        return [record["body"] for record in self.records]
+
 
 def run(program, *arguments, url=None, input="", env=None, code=0, timeout=TIMEOUT):
     """Run to the end, and check the exit code unless `code` is None."""

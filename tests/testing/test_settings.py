@@ -6,7 +6,6 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
-import trustme
 
 from amqfast.testing import JDBC, TLS, Broker, BrokerUnavailable, Rule, User, _artemis
 from tests.support import java
@@ -18,17 +17,8 @@ STOMP_CONNECT = b"CONNECT\naccept-version:1.2\nhost:x\nlogin:reader\npasscode:se
 AMQP_HEADER = b"AMQP\3\1\0\0"
 
 
-@pytest.fixture(scope="module")
-def authority():
-    return trustme.CA()
-
-
 @pytest.fixture(scope="module", params=["classic", "artemis"])
-def guarded(request, authority, tmp_path_factory):
-    files = tmp_path_factory.mktemp("pem")
-    issued = authority.issue_cert("127.0.0.1")
-    issued.private_key_and_cert_chain_pem.write_to_path(files / "broker.pem")
-    authority.cert_pem.write_to_path(files / "ca.pem")
+def guarded(request, pems):
     admins, everyone = ["admins"], ["admins", "users"]
     with Broker(
         request.param,
@@ -37,7 +27,7 @@ def guarded(request, authority, tmp_path_factory):
             Rule("queue://>", read=everyone, write=admins, admin=admins, manage=admins),
             Rule("topic://ActiveMQ.Advisory.>", read=everyone, write=everyone, admin=everyone),
         ],
-        tls=TLS(files / "broker.pem", client_ca=files / "ca.pem"),
+        tls=TLS(pems / "127.0.0.1.pem", client_ca=pems / "ca.pem"),
         protocols=["stomp", "amqp", "nio"],
     ) as broker:
         yield broker

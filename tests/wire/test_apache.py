@@ -8,17 +8,15 @@ from amqfast import commands, java
 from amqfast._wire.codec import Decoder, Encoder
 from amqfast._wire.message import Message
 from amqfast.destinations import Queue
+from tests.support.boxing import boxed, exactly, unboxed
 from tests.wire.apache import (
     apache,
-    boxed,
-    exactly,
     from_java,
     java_body,
     java_message,
     marshal,
     serialized,
     to_java,
-    unboxed,
     unmarshal,
     wire_format,
 )

@@ -8,12 +8,12 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from tests.cli.queues import numbered
 from tests.support.commands import Running, environment, run
+from tests.support.messages import numbers
 from tests.support.proxy import Proxy
 from tests.support.waiting import eventually
 
-PAGE = Path(__file__).parents[2] / "docs" / "jobs" / "feed.md"
+PAGE = Path(__file__).parents[1] / "docs" / "jobs" / "feed.md"
 
 
 def test_the_feed_survives_a_stop_and_a_cut(broker, name, tmp_path):
@@ -32,7 +32,7 @@ def test_the_feed_survives_a_stop_and_a_cut(broker, name, tmp_path):
         )
 
     def publish(start):
-        lines = "\n".join(numbered(700, start))
+        lines = "\n".join(numbers(start, start + 700))
         run("amqfast", "send", f"topic://{name}", "--bytes", url=broker, input=lines)
 
     def stored():
@@ -50,4 +50,4 @@ def test_the_feed_survives_a_stop_and_a_cut(broker, name, tmp_path):
             proxy.cut()
             publish(1400)
             eventually(lambda: len(stored()) >= 2100)
-    assert sorted(stored(), key=int) == [body.encode() for body in numbered(2100)]
+    assert sorted(stored(), key=int) == [body.encode() for body in numbers(2100)]
