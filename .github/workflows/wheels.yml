@@ -17,6 +17,12 @@ jobs:
         with:
           persist-credentials: false
       - run: pipx run build --sdist
+      - name: Install from it, and start each entry point
+        run: |
+          python3 -m venv "$RUNNER_TEMP/user"
+          "$RUNNER_TEMP/user/bin/pip" install dist/*.tar.gz
+          cd "$RUNNER_TEMP"
+          for program in user/bin/amqfast*; do "$program" --help; done
       - uses: actions/upload-artifact@v4
         with:
           name: dist-source
