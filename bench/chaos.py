@@ -43,6 +43,7 @@ class Ledger:
         self.queue = queue
         self.deliveries = bytearray(size)
         self.distinct = self.repeats = self.unflagged = 0
+        self.in_doubt = set()
         self._next = 0
         self._lock = threading.Lock()
 
@@ -61,11 +62,11 @@ class Ledger:
 
     def note(self, message):
         number = int(message.body.rstrip("."))
-        if self.deliveries[number]:
+        if not self.deliveries[number]:
+            self.distinct += 1
+        elif number not in self.in_doubt:
             self.repeats += 1
             self.unflagged += not message.redelivered
-        else:
-            self.distinct += 1
         self.deliveries[number] = 1
 
 
@@ -133,7 +134,17 @@ class Run:
             elif len(numbers) == 1:
                 producer.send(f"{numbers[0]}{PADDING}", timeout=PATIENCE)
             else:
-                producer.send_many([f"{each}{PADDING}" for each in numbers], timeout=PATIENCE)
+                self.send_batch(producer, ledger, numbers)
+
+    def send_batch(self, producer, ledger, numbers):
+        """Only Artemis may leave a batch in doubt. It is sent anew, so it may be there twice."""
+        try:
+            producer.send_many([f"{each}{PADDING}" for each in numbers], timeout=PATIENCE)
+        except amqfast.OutcomeUnknown:
+            if self.options.kind != "artemis":
+                raise
+            ledger.in_doubt.update(numbers)
+            self.send_batch(producer, ledger, numbers)
 
     def consume(self):
         """Some messages are always unacknowledged, so that faults cause repeats."""
@@ -245,6 +256,7 @@ class Run:
             **dict(sorted(self.faults.items())),
             "reconnects": sent.reconnects + received.reconnects,
             "sends repeated": sent.repeated,
+            "in doubt, and sent anew": len(self.live.in_doubt) + len(self.kept.in_doubt),
             "repeated deliveries": self.live.repeats,
         }
         for kind, sizes in self.memory.items():

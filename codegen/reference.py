@@ -55,7 +55,11 @@ def members(item: Item, public: set[str]) -> Iterator[Item]:
     """A class's own members, and those that it gets from bases without an entry."""
     for name, member in item.all_members.items():
         inherited = name not in item.members
-        if name.startswith("_") or name in INTERNAL or (inherited and member.final_target.parent.path in public):
+        if (
+            name.startswith("_")
+            or name in INTERNAL
+            or (inherited and member.final_target.parent.path in public)
+        ):
             continue
         yield member
 

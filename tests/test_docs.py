@@ -32,7 +32,7 @@ def manual_broker():
         yield broker
 
 
-@pytest.mark.parametrize("source", examples("python"))
+@pytest.mark.parametrize("source", list(examples("python")))
 def test_example_runs(source, manual_broker, tmp_path):
     script = tmp_path / "test_example.py"
     script.write_text(source, encoding="utf-8")

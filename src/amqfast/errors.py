@@ -82,7 +82,7 @@ class TransactionRolledBack(Error):
 
 
 class OutcomeUnknown(Error):
-    """A commit went unanswered: all of it took effect, or none of it did."""
+    """A commit or a batch went unanswered, and may or may not have taken effect."""
 
 
 class Unsupported(Error):

@@ -3,7 +3,9 @@
 import logging
 import random
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import pytest
 
@@ -25,29 +27,42 @@ def test_random_cuts_under_ten_thousand_messages(connect, broker, proxy, name):
     connection = connect(proxy)
     producer = connection.session().producer()
 
+    in_doubt = set()
+
+    def confirmed(batch, queue):
+        try:
+            return producer.send_many(batch, destination=queue)
+        except amqfast.OutcomeUnknown:
+            return None
+
     def send(start):
         numbers = [str(number) for number in range(start, start + 100)]
         for queue in [name, f"{name}.kept"] if start % 1000 == 0 else [name]:
-            producer.send_many(numbers[:-2], destination=queue)
+            while not confirmed(numbers[:-2], queue):
+                in_doubt.update(numbers[:-2])
             for number in numbers[-2:]:
                 producer.send(number, destination=queue)
         if start % 400 == 0:
             proxy.cut_after(chance.randrange(20_000), chance.choice(["up", "down"]))
 
-    seen = set()
+    seen, doubled = set(), set()
     with ThreadPoolExecutor(3) as pool:
         sending = pool.map(send, range(0, total, 100))
         while len(seen) < total:
             batch = live.receive_batch(50, 30)
             assert batch
             for message in batch:
-                assert message.redelivered or message.body not in seen
+                if message.body in seen and not message.redelivered:
+                    doubled.add(message.body)
                 seen.add(message.body)
         list(sending)
     assert seen == set(map(str, range(total)))
     assert proxy.accepted > 10
     kept = bodies_in(broker, f"{name}.kept")
-    assert len(kept) == len(set(kept)) == 1000
+    assert len(set(kept)) == 1000
+    doubled |= {body for body, count in Counter(kept).items() if count > 1}
+    assert doubled <= in_doubt
+    assert broker.kind == "artemis" or not in_doubt
 
 
 def test_a_send_whose_answer_is_lost_is_stored_once(connect, broker, proxy, name):
@@ -56,9 +71,11 @@ def test_a_send_whose_answer_is_lost_is_stored_once(connect, broker, proxy, name
     proxy.cut_after(1, "down")
     first = producer.send("single")
     proxy.cut_after(1, "down")
-    rest = producer.send_many(["in a", "batch"])
+    with pytest.raises(amqfast.OutcomeUnknown) if broker.kind == "artemis" else nullcontext():
+        producer.send_many(["in a", "batch"])
     assert connection.stats.reconnects == 2
-    assert [message.id for message in left_in(broker, name)] == [first, *rest]
+    stored = left_in(broker, name)
+    assert (stored[0].id, [each.body for each in stored]) == (first, ["single", "in a", "batch"])
 
 
 def test_a_repeat_of_a_consumed_message_is_not_delivered_again(connect, broker, proxy, name):

@@ -159,15 +159,17 @@ def test_artemis_takes_advisories_policies_and_properties(version):
                 jms.receive(broker.url, queue)
 
 
-def test_artemis_is_configured_as_its_create_command_leaves_it(artemis, tmp_path):
-    home = _artemis.archive(artemis.version)
+def test_artemis_is_configured_as_its_create_command_leaves_it(tmp_path):
+    with Broker("artemis") as broker:
+        written = (broker.log.parent / "etc/broker.xml").read_text("utf-8")
+    home = _artemis.archive(broker.version)
     command = [java.java_binary(), f"-Dartemis.home={home}", "-cp", home / "lib/artemis-boot.jar"]
     command += ["org.apache.activemq.artemis.boot.Artemis"]
     command += ["create", tmp_path, "--silent", "--user=a", "--password=a", "--allow-anonymous"]
     subprocess.run([*command, "--no-autotune"], check=True, capture_output=True)
 
-    def described(instance):
-        core = ElementTree.parse(instance / "etc/broker.xml").find("{*}core")
+    def described(configuration):
+        core = ElementTree.fromstring(configuration).find("{*}core")
         acceptor = core.find("{*}acceptors/{*}acceptor").text
         return {option for option in acceptor.split(";") if option.startswith("supp")}, {
             (entry.get("match"), each.tag, (each.text or "").strip(), *sorted(each.items()))
@@ -176,7 +178,7 @@ def test_artemis_is_configured_as_its_create_command_leaves_it(artemis, tmp_path
             for each in entry
         }
 
-    assert described(artemis.log.parent) == described(tmp_path)
+    assert described(written) == described((tmp_path / "etc/broker.xml").read_text("utf-8"))
 
 
 def test_the_h2_store_can_be_read_while_the_broker_runs():

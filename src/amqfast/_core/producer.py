@@ -123,8 +123,12 @@ class Producer(Scope):
             raise _send_timeout(error, batch.written) from None
         except (InvalidMessage, BrokerError) as error:
             batch.roll_back()
-            if not (batch.repeated and "uplicate message" in str(error)):  # Artemis's "I have it"
-                raise
+            if batch.repeated and "uplicate message" in str(error):
+                # Artemis says so too of ids in the lost link's transaction, which it rolls back.
+                raise OutcomeUnknown(
+                    "the link was lost, and Artemis has seen the batch but may not have kept it"
+                ) from error
+            raise
         except Error as error:
             if not batch.written:
                 raise
