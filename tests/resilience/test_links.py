@@ -70,9 +70,15 @@ def test_a_send_whose_answer_is_lost_is_stored_once(connect, broker, proxy, name
     producer = connection.session().producer(name)
     proxy.cut_after(1, "down")
     first = producer.send("single")
-    proxy.cut_after(1, "down")
-    with pytest.raises(amqfast.OutcomeUnknown) if broker.kind == "artemis" else nullcontext():
-        producer.send_many(["in a", "batch"])
+    proxy.hold("down")
+    direct = connect(broker).session()
+    with ThreadPoolExecutor(1) as pool:
+        sending = pool.submit(producer.send_many, ["in a", "batch"])
+        eventually(lambda: len(list(direct.browse(name))) == 3)
+        proxy.cut()
+        proxy.resume()
+        with pytest.raises(amqfast.OutcomeUnknown) if broker.kind == "artemis" else nullcontext():
+            sending.result()
     assert connection.stats.reconnects == 2
     stored = left_in(broker, name)
     assert (stored[0].id, [each.body for each in stored]) == (first, ["single", "in a", "batch"])
