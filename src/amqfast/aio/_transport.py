@@ -3,8 +3,9 @@
 import asyncio
 import os
 import socket
+import sys
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import cast
 
 from amqfast._core import sockets
@@ -28,7 +29,7 @@ class Transport(asyncio.BufferedProtocol):
         self._start()
 
     def _start(self) -> None:
-        self._writable = False
+        self._writable = self._gathering = False
         self._loop = asyncio.get_running_loop()
         self._dialling = self._loop.create_task(self._dial(), name="amqfast")
         self._dialling.add_done_callback(self._after_dialling)
@@ -67,6 +68,7 @@ class Transport(asyncio.BufferedProtocol):
         if self._stream is None or self._socket is None or self._socket.fileno() < 0:
             self._engine.link_down(ConnectionLost("the event loop stopped"))
             return
+        self._gather(False)
         unsent = self._stream.get_write_buffer_size()
         self._inherited = self._last_chunk[len(self._last_chunk) - unsent :]
         self._socket, self._stream = self._socket.dup(), None
@@ -99,9 +101,19 @@ class Transport(asyncio.BufferedProtocol):
     def buffer_updated(self, nbytes: int) -> None:
         if self.link is self._engine.link:
             self._enter(lambda: self._engine.received(nbytes))
-        if self._engine.hub.streaming and nbytes < sockets.FULL_READ and self._stream is not None:
-            self._stream.pause_reading()
-            self._loop.call_later(sockets.NAP, self._stream.resume_reading)
+        if self._engine.hub.streaming and nbytes < sockets.FULL_READ and not self._gathering:
+            # Pausing would last a millisecond at least on most loops, and leave the broker idle.
+            self._gather(True)
+            self._loop.call_later(sockets.NAP, self._gather, False)
+
+    def _gather(self, on: bool) -> None:
+        """Have the socket stay quiet until it holds a full read."""
+        self._gathering = on
+        # Only Linux is known to report what is waiting when the mark is lowered again.
+        if sys.platform == "linux" and self._socket is not None:
+            mark = sockets.FULL_READ if on else 1
+            with suppress(OSError):  # it is closed
+                self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, mark)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._writable = False

@@ -259,8 +259,10 @@ class Pump:
         now = time.monotonic()
         if self._guard.program_came:
             self._guard.program_came, self._program_came_at = False, now
-        quiet = now - min(self._program_came_at, transport.link.last_read)
-        return self._keeper_reads or quiet > _LEFT_TO_PROGRAM
+        if now - min(self._program_came_at, transport.link.last_read) > _LEFT_TO_PROGRAM:
+            return True
+        self._hub.active = True  # keep the timer going, in place of watching the socket
+        return False
 
 
 class _Sleeper:
