@@ -50,7 +50,8 @@ class Contestant:
             spent += slowest / seconds
             warm = spent >= (least if compiling < QUIET_COMPILER else LONGEST_WARM_UP)
             warm |= "startup" in self.workload.actions
-            wanted = min(self._count * min(seconds / slowest, 30), self.workload.most)
+            # One stalled run must not shrink the measured ones to nothing.
+            wanted = min(self._count * min(max(seconds / slowest, 0.5), 30), self.workload.most)
             self._count = max(1, int(wanted / self._step)) * self._step
         self._warm_memory = max(sample["memory"] for sample in samples)
 

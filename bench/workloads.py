@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 TUNED_JAVA = (
     "jms.alwaysSessionAsync=false",
     "jms.optimizeAcknowledge=true",
-    "jms.optimizedAckScheduledAckInterval=100",  # without it, a drain now and then stalls
-    "jms.prefetchPolicy.queuePrefetch=300",  # optimized acks of a larger one stall a backlog
+    "jms.prefetchPolicy.queuePrefetch=200",  # optimized acks of a larger one stall a backlog
     "jms.prefetchPolicy.topicPrefetch=1000",  # it keeps each message until it is acknowledged
     "jms.checkForDuplicates=false",
     "jms.copyMessageOnSend=false",
