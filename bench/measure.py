@@ -19,6 +19,8 @@ JVM_WARM_UP = 6
 LONGEST_WARM_UP = 16
 QUIET_COMPILER = 0.05  # the share of a run that a warm JVM may spend compiling
 LONGEST_TEXT = 1000
+ATTEMPTS = 3
+MAY_STALL = ("java-tuned", "jpype")
 
 
 def make_text(workload: Workload, seed: int) -> tuple[str, int]:
@@ -133,6 +135,17 @@ class Contestant:
 
 
 def measure(
+    workload: Workload, names: list[str], stage: Stage, seconds: float, rounds: int
+) -> dict:
+    """Tuned Java's optimized acks now and then stall a drain. Then everyone starts again."""
+    for _ in range(ATTEMPTS):
+        results = _measure_once(workload, names, stage, seconds, rounds)
+        if not any(results.get(name, {}).get("error") == "hung" for name in MAY_STALL):
+            break
+    return results
+
+
+def _measure_once(
     workload: Workload, names: list[str], stage: Stage, seconds: float, rounds: int
 ) -> dict:
     """Each client's samples by action, or under `error` why it has none."""

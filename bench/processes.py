@@ -19,7 +19,7 @@ from bench.workloads import Client
 
 ROOT = Path(__file__).parent.parent
 JAVA_CLIENT_VERSION = _classic.DEFAULT_VERSION
-PATIENCE = 120
+PATIENCE = 25
 
 
 class Failed(Exception):
