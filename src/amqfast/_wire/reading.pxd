@@ -34,7 +34,6 @@ cdef struct Reader:
     Embedded embedded
 
 
-
 cdef inline Mark mark(ow_cursor* c) noexcept:
     return Mark(c.flags, c.flags_at, <uint32_t>c.at)
 
