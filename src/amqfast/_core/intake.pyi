@@ -1,3 +1,6 @@
+from typing_extensions import disjoint_base
+
 from amqfast._core.sink import Sink
 
+@disjoint_base
 class Intake(Sink): ...

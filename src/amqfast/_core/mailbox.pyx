@@ -139,6 +139,7 @@ cdef class Mailbox(Signal):
 
 
 @cython.final
+@cython.internal
 cdef class Items:
     cdef Mailbox mailbox
     cdef object wait

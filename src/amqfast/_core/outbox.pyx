@@ -170,6 +170,7 @@ cdef class Outbox(Signal):
 
 @cython.final
 @cython.no_gc
+@cython.internal
 cdef class Probe(Request):
     """Asks for the producer's queue, just ahead of a send."""
 
@@ -181,6 +182,7 @@ cdef class Probe(Request):
 
 @cython.final
 @cython.no_gc
+@cython.internal
 cdef class Buffered(Request):
     cdef Outbox outbox
     cdef Py_ssize_t size
